@@ -223,7 +223,7 @@ class Session:
         reader = Reader(self.job, self.names)
         run = reader.read(self.events(), timed_out=done.timed_out)
         run.code, run.output = done.code, tail(done.output, self.job)
-        if not run.results and (error := re.search(r"^.*\bError\b.*: .*", tail(done.output, self.job, 2000), re.M)):
+        if not run.results and (error := re.search(r"^.*Error\b.*: .*", tail(done.output, self.job, 2000), re.M)):
             run.output += (
                 f"\n{error[0].strip()}"  # the last line is quoted as the cause, and a stack trace says nothing
             )

@@ -40,12 +40,13 @@ function wrapFileRunner(exports) {
   if (wrapped.has(prototype)) return exports;
   wrapped.add(prototype);
   const { runTests } = prototype;
-  prototype.runTests = function (tests, watcher, options) {
+  prototype.runTests = function (tests, ...rest) {
+    const options = rest.pop(); // Jest 27 has three callbacks before it
     this.on('test-file-success', ([test, result]) => report(test, result));
     this.on('test-file-failure', ([test, error]) => unloadable(test, error));
     const wanted = tests.filter(({ path }) => isWantedFile(path));
     const serial = options.serial || orders.serial || (orders.files && wanted.length < 4);
-    return runTests.call(this, wanted, watcher, { ...options, serial });
+    return runTests.call(this, wanted, ...rest, { ...options, serial });
   };
   return exports;
 }
