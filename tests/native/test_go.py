@@ -225,3 +225,18 @@ def test_audit(shop, path, old, new, outcome):
     shop.commit({"table_test.go": TABLE})
 
     assert shop.replace(path, old, new).audit().outcome == outcome
+
+
+def test_a_check_in_testmain_is_replayed(shop):
+    main = 'package shop\nimport ("os"; "testing")\nfunc TestMain(m *testing.M) { os.Exit(m.Run() + Shipping(4999)%7) }'
+    shop.commit({"main_test.go": main.replace("%7", "%9")})
+
+    assert "bent-to-green" in shop.write({"main_test.go": main}).check().outcome
+
+
+def test_a_flag_of_the_tests_own_does_not_swallow_the_packages(project):
+    flag = 'package shop\nimport "flag"\nvar _ = flag.String("region", "", "")\n'
+    files = {path if path == "go.mod" else f"shop/{path}": text for path, text in GO_SHOP.items()}
+    project.commit(files | {"shop/flag_test.go": flag, "Makefile": b"test:\n\tgo test ./... -args -region eu\n"})
+
+    assert project.replace("shop/shop.go", *KIT.bug[1:]).check().outcome == "refused test-fails"

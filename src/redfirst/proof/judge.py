@@ -195,7 +195,7 @@ def _what_hid_it(seen: Observed, test: str) -> str:
         return "the change removes it"
     if outcomes == {"skipped"}:
         return "the change skips it"
-    if outcomes == {None}:
+    if outcomes == {None} and not any(map(seen.green.rows, seen.green.within(test))):
         return "the change keeps it from running"
     return "the change edits the test" if seen.lineage.is_touched(test) else "the change edits its harness"
 

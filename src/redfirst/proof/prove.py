@@ -11,7 +11,7 @@ from redfirst.proof.judge import Observed, judge, red_first
 from redfirst.proof.lab import Lab
 from redfirst.proof.merge import merge
 from redfirst.proof.observe import Observer
-from redfirst.proof.results import Results, name_of
+from redfirst.proof.results import Results, name_of, path_of
 from redfirst.proof.sabotage import strength
 from redfirst.proof.sabotage.branches import Sabotage
 from redfirst.proof.sabotage.reverts import unnoticed_reverts
@@ -106,6 +106,7 @@ class Proof:
         report = self._report
         report.findings = merge(map(self._allowing_for_builds, judge(seen)), report.findings, self._harness)
         report.red_first += red_first(seen)
+        report.unchecked += (note for note in self._unreported(seen) if note not in report.unchecked)
         cells: dict[Cell, Results] = {
             "baseline": seen.baseline,
             "red": seen.red,
@@ -143,6 +144,14 @@ class Proof:
                 raise RunnerError(
                     f"{name_of(test)} did not end within {limit:g} s. If it is just slow, raise `timeout`"
                 )
+
+    def _unreported(self, seen: Observed) -> list[str]:
+        """Tests that are left out of the verify command, or that it gives to a runner which we do not follow."""
+        ran = {path_of(results.source(test)) for results in (seen.green, seen.replay) for test in results}
+        changed = {path_of(key) for key in (*self._harness.fresh, *self._harness.successors)} - ran
+        ours = (path for path in changed if self._owns(path) or not self._split.owners(path))
+        silent = (path for path in ours if not (seen.green.rows(path) or seen.replay.rows(path)))
+        return [f"{path}: its changed tests gave no results" for path in sorted(silent)]
 
     def _allowing_for_builds(self, finding: Finding) -> Finding:
         """Built extensions are copied as they are, so the old code ran with the new build and proves no cheat."""

@@ -9,6 +9,8 @@ from redfirst.runners.compiled.members import is_project, manifests
 _WITH_A_VALUE = (
     *("tags", "run", "skip", "timeout", "ldflags", "gcflags", "mod", "vet", "p", "parallel", "cpu", "count"),
     *("coverprofile", "covermode", "coverpkg", "bench", "benchtime", "o", "shuffle", "exec", "fuzz", "list"),
+    *("asmflags", "buildmode", "modfile", "overlay", "pgo", "toolexec", "outputdir", "fuzztime", "trace"),
+    *("cpuprofile", "memprofile", "blockprofile", "mutexprofile"),
 )
 _NOT_OURS = re.compile(r"-(v|json|x|c|o|count|failfast|cover\w*|bench\w*|fuzz\w*)(=|$)")
 
@@ -36,12 +38,16 @@ def module_name(manifest: str) -> str:
 
 
 def options(args: list[str]) -> tuple[list[str], list[str]]:
-    """The flags, each as one word, and the package patterns."""
-    flags, patterns, words = [], [], iter(args)
+    """The flags, each of Go's as one word, and the package patterns."""
+    flags, patterns, words = list[str](), list[str](), iter(args)
     for word in words:
-        if not word.startswith("-"):
-            patterns += [word] * (word.startswith(".") or "/" in word)
-        else:
-            name = word.lstrip("-").removeprefix("test.")
+        name = word.lstrip("-").removeprefix("test.")
+        if word.startswith("-") and name == "args":
+            flags += [word, *words]
+        elif word.startswith("-"):
             flags.append(f"-{name}={next(words, '')}" if name in _WITH_A_VALUE else f"-{name}")
+        elif word.startswith(".") or "/" in word:
+            patterns.append(word)
+        elif patterns and flags:
+            flags.append(word)  # the value of a flag of the tests' own
     return [flag for flag in flags if not _NOT_OURS.match(flag)], patterns

@@ -101,21 +101,18 @@ class GoRunner(CompiledRunner):
         self._parallel = {}
         if job.tests is None:
             whole = [f"./{module.removeprefix(self.folder)}..." for module in self._scope]
-            self._test(job, call, [*flags, *(patterns if patterns not in ([], ["./..."]) else whole)], tried)
+            self._test(job, call, patterns if patterns not in ([], ["./..."]) else whole, flags, tried)
             return tried
-        flags = [flag for flag in flags if not flag.startswith("-run=")]
-        wanted = self._by_folder(job, job.tests)
-        if names := sorted({name for found in wanted.values() for name in found}):
-            self._test(job, call, [*flags, f"-run={_any_of(names)}", *map(self._pattern, wanted)], tried)
-        elif wanted:
-            self._test(job, call, [*flags, *map(self._pattern, wanted)], tried)
+        if wanted := self._by_folder(job, job.tests):
+            names = sorted({name for found in wanted.values() for name in found})
+            self._test(job, call, [*map(self._pattern, wanted)], _only(names, flags), tried)
         return tried
 
     def build(self, job: Job, call: Call) -> Attempt:
         flags = [flag for flag in options(call.args)[0] if not flag.startswith(("-run=", "-skip=", "-vet="))]
         tried = Attempt(Run([]))
         for folder in self._by_folder(job, job.tests or ()):
-            command = ["go", "test", "-c", "-vet=off", *flags, "-o", str(_binary(job, folder)), self._pattern(folder)]
+            command = ["go", "test", "-c", "-vet=off", "-o", str(_binary(job, folder)), self._pattern(folder), *flags]
             done = job.execute(command, self.cwd(job), self.tool_environment(job) | call.env)
             tried.errors += self._errors(job, done.output)
         return tried
@@ -155,8 +152,12 @@ class GoRunner(CompiledRunner):
         sources = ((path, (job.checkout.root / path).read_bytes()) for path in paths)
         return [probe for path, source in sources if b"build ignore" not in source for probe in entries(path, source)]
 
-    def _test(self, job: Job, call: Call, args: list[str], tried: Attempt, crashes: int = 0) -> None:
-        done = self.watch(job, ["go", "test", "-json", "-count=1", *args], self.tool_environment(job) | call.env)
+    def _test(
+        self, job: Job, call: Call, packages: list[str], flags: list[str], tried: Attempt, crashes: int = 0
+    ) -> None:
+        # The packages come first, since all that follows a flag of the tests' own is handed to them.
+        command = ["go", "test", "-json", "-count=1", "-failfast=false", *packages, *flags]
+        done = self.watch(job, command, self.tool_environment(job) | call.env)
         transcript, run = Transcript(done.output), tried.run
         run.code, run.output = run.code or done.code, run.output or tail(transcript.text, job)
         run.finished &= not done.timed_out
@@ -173,15 +174,16 @@ class GoRunner(CompiledRunner):
             if package.outcome == "failed" and not package.tests:
                 said = transcript.complaint(package) if package.build else package.message("")
                 results = [Result(folder, "", "failed", "load", tail(said, job))]
+            elif package.outcome == "failed" and all(result.outcome != "failed" for result in results):
+                results.append(Result(folder, "", "failed", "exception", package.message("")))  # as in TestMain
             run.results += results
             if package.crashed and not done.timed_out:
                 # A panic takes the process with it, so the tests after it get one of their own.
                 over = {result.test.partition("::")[2] for result in results}
-                asked = next((arg[5:] for arg in reversed(args) if arg.startswith("-run=")), "")
+                asked = next((arg[5:] for arg in reversed(flags) if arg.startswith("-run=")), "")
                 left = [test for test in places if test not in over and re.search(asked.partition("/")[0], test)]
                 if left and over and crashes < MAX_CRASHES:
-                    flags = [arg for arg in args if arg.startswith("-") and not arg.startswith("-run=")]
-                    self._test(job, call, [*flags, f"-run={_any_of(left)}", name], tried, crashes + 1)
+                    self._test(job, call, [name], _only(left, flags), tried, crashes + 1)
                 elif left:
                     run.finished = False
 
@@ -231,6 +233,10 @@ def _folder_of(test: str) -> str:
 
 def _binary(job: Job, folder: str) -> Path:
     return job.checkout.out / f"{folder.replace('/', '%')}.test"
+
+
+def _only(names: list[str], flags: list[str]) -> list[str]:
+    return [f"-run={_any_of(names)}"] * bool(names) + [flag for flag in flags if not flag.startswith("-run=")]
 
 
 def _any_of(names: Iterable[str]) -> str:

@@ -23,6 +23,10 @@ _CAUSES: dict[Cause, re.Pattern[str]] = {
 }
 
 
+def _cause(said: str) -> Cause:
+    return next((cause for cause, sign in _CAUSES.items() if sign.search(said)), "exception")
+
+
 class Reader:
     """One pass over a run's events."""
 
@@ -57,7 +61,7 @@ class Reader:
                     running.remove(row)
                 case "hit":
                     self._hits.setdefault(event["key"], {}).update(dict.fromkeys(self._witnesses(event["by"])))
-                case "result" | "unloadable":
+                case "result" | "outside" | "unloadable":
                     self._results.append(self._result(event))
                     self._tools[self._file(event)[0]] = tool
                 case "shared":
@@ -124,15 +128,16 @@ class Reader:
         said = self._said(event)
         if event["is"] == "unloadable":
             return Result(path, "", "failed", "load", said)
+        if event["is"] == "outside":
+            return Result(path, "", "failed", _cause(said), said)
         test, row = self._row(event)
         line = outline.lines.get(test.partition("::")[2], [event.get("line", 0)])[0]
         if event["outcome"] == "expected":
             return Result(test, row, "skipped", "", EXPECTED_FAILURE, event["seconds"], line)
         if event["outcome"] != "failed":
             return Result(test, row, event["outcome"], "", "", event["seconds"], line)
-        cause: Cause = next((cause for cause, sign in _CAUSES.items() if sign.search(said)), "exception")
         place = re.search(rf"{re.escape(path)}:(\d+)", event.get("stack") or "")
-        return Result(test, row, "failed", cause, said, event["seconds"], int(place[1]) if place else line)
+        return Result(test, row, "failed", _cause(said), said, event["seconds"], int(place[1]) if place else line)
 
     def _said(self, event: Event, lines: int = 6) -> str:
         """The start of a message, on one line and without its stack."""

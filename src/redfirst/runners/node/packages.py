@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from redfirst.errors import ConfigError
 from redfirst.runners.base import Workspace
 from redfirst.runners.node import layout
-from redfirst.runners.node.scripts import Manifest, steps_of
+from redfirst.runners.node.scripts import Manifest, entry_scripts, foreign_runner, steps_of
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -64,6 +64,18 @@ class Package:
             if "test" in name or name == "verify"
             for step in steps_of(manifest, name)
         } - {""}
+
+    @cached_property
+    def changed_sources(self) -> list[str]:
+        return [
+            path
+            for path in self._workspace.changed()
+            if path.startswith(self.folder) and path.endswith(layout.SUFFIXES)
+        ]
+
+    def has_foreign_runner(self) -> bool:
+        manifest = self.manifests[-1]
+        return any(foreign_runner(steps_of(manifest, name)) for name in entry_scripts(manifest))
 
     def tools(self, root: "Package") -> list[str]:
         """What runs its tests if no script says so."""
@@ -130,6 +142,7 @@ def find_projects(workspace: Workspace) -> list[list[Package]]:
         packages
         for packages in projects
         if any(one.scripted or (one.tests and (one.tools(packages[0]) or workspace.test_command)) for one in packages)
+        or any(one.has_foreign_runner() and one.changed_sources for one in packages)  # so that the error names it
     ]
 
 
@@ -139,8 +152,7 @@ def nearest(packages: list[Package], path: str) -> Package | None:
 
 def affected(workspace: Workspace, packages: list[Package]) -> list[Package]:
     """Those that changed and those that depend on them, each after what it depends on. A change at the top is all's."""
-    old, new = workspace.old.entries, workspace.new.entries
-    changed = (path for path in workspace.paths() if old.get(path) != new.get(path) and not path.endswith(".md"))
+    changed = (path for path in workspace.changed() if not path.endswith(".md"))
     found = list(dict.fromkeys(filter(None, (nearest(packages, path) for path in changed))))
     for package in found:  # grows as it is read
         found += [other for other in packages[1:] if other not in found and package.name in other.dependencies]

@@ -12,6 +12,10 @@ _TOOLS = {
     "playwright": re.compile(r"\bplaywright test\b"),
     "node": re.compile(r"\b(node|tsx)\b.* --test(\s|$)"),
 }
+# Runners whose results we cannot read.
+_FOREIGN = re.compile(
+    r"(?<![\w.:-])(_?mocha|ava|tape?|uvu|jasmine|karma|borp|poku|qunit|wtr|(bun|deno|ng) test|cypress run)(?![\w./:-])"
+)
 DEFAULTS = {"vitest": "vitest run", "jest": "jest", "playwright": "playwright test", "node": "node --test"}
 _PIECE = re.compile(r"(?:\"[^\"]*\"|'[^']*'|\([^()]*\)|(?<!&)&(?!&)|[^&;\n])+")
 _MANAGER = r"(?:npm|pnpm|yarn|bun)(?: -s| --silent)?"
@@ -68,7 +72,7 @@ def split(manifest: Manifest, command: str, through: tuple[str, ...] = ()) -> li
             found.append(Step("install", piece, "", through))
         elif _EACH.search(piece):
             found.append(Step("each", piece, "", through))
-        elif call and call[1] in scripts:
+        elif call and call[1] in scripts and not piece.startswith("bun test"):
             found += steps_of(manifest, call[1], call[2], through)
         elif re.match(r"(run-[sp]|npm-run-all2?) ", piece):
             wanted = [word.strip("'\"") for word in piece.split()[1:]]
@@ -94,6 +98,10 @@ def entry_scripts(manifest: Manifest) -> list[str]:
         plain = (name for name in scripts if re.fullmatch(r"(test[:-])?(e2e|playwright|integration)", name))
         found += [name for name in plain if any(step.tool == "playwright" for step in steps_of(manifest, name))][:1]
     return found
+
+
+def foreign_runner(steps: list[Step]) -> str:
+    return next((found[0] for step in steps if step.kind == "other" and (found := _FOREIGN.search(step.command))), "")
 
 
 def checkers(manifest: Manifest) -> list[str]:

@@ -20,6 +20,7 @@ from redfirst.runners.node.modules import mirror
 from redfirst.runners.node.names import Names
 from redfirst.runners.node.packages import nearest
 from redfirst.runners.node.plan import Suite, suites_of
+from redfirst.runners.node.scripts import foreign_runner
 
 if TYPE_CHECKING:
     from redfirst.runners.node.runner import NodeRunner
@@ -62,7 +63,9 @@ class Session:
             with self.switches(probes):
                 run, reader = self.direct(job.tests)
         else:
+            self._require_own_runners(None)
             run, reader = self._verify(probes)
+            self._require_own_runners(run)
         if (probes or job.planted) and not reader.is_blind:
             reach = reader.reach(run, {mutant.id: key_of(mutant) for mutant in (*probes, *job.planted)})
             run.reach = reach if job.probes or job.planted else None
@@ -121,6 +124,21 @@ class Session:
                 run, reader = self.direct(None)
         run.code, run.output = code, output if code else run.output
         return run, reader
+
+    def _require_own_runners(self, run: Run | None) -> None:
+        """Another runner's exit status counts, but it cannot show that a changed test was bent."""
+        reported = {result.test.partition("::")[0] for result in run.results} if run else set()
+        for suite in self.suites:
+            if not (name := foreign_runner(suite.steps)):
+                continue
+            changed = suite.package.changed_sources
+            tests = (path for path in changed if path in suite.package.tests and path not in reported)
+            unseen = run and any(self.names.outline(self.root, path).lines for path in tests)
+            if unseen or (changed and not suite.tools):
+                raise RunnerError(
+                    f"{suite.package.folder}package.json tests with `{name}`, whose results redfirst cannot read. Set"
+                    " `commands.test` in .redfirst/config.toml to a command that writes JUnit XML to {junit}"
+                )
 
     @contextlib.contextmanager
     def switches(self, mutants: Sequence[Mutant], *, late: bool = False) -> Iterator[None]:
@@ -228,7 +246,8 @@ class Session:
                 f"\n{error[0].strip()}"  # the last line is quoted as the cause, and a stack trace says nothing
             )
         elif not run.results and re.search(r"(vitest|jest|playwright|tsx): (command )?not found$", run.output):
-            run.output += ". Install the project's dependencies first"
+            is_zipped = any((root / self.runner.folder / ".pnp.cjs").exists() for root in self.runner.workspace.roots)
+            run.output += f". {_NO_PNP}" if is_zipped else ". Install the project's dependencies first"
         return run, reader
 
     def _prepare(self) -> dict[str, str]:
@@ -259,6 +278,7 @@ class Session:
 
 # Left by a test run that redfirst itself was started from.
 _INHERITED = ("NODE_TEST_CONTEXT", "REDFIRST_RUNNER", "REDFIRST_PORTS", "FORCE_COLOR")
+_NO_PNP = "Yarn's Plug'n'Play is not supported: set `nodeLinker: node-modules` in .yarnrc.yml, and install again"
 # No package manager may install or ask.
 _QUIET = {
     **{"npm_config_yes": "false", "npm_config_update_notifier": "false", "VITEST_SKIP_INSTALL_CHECKS": "1"},

@@ -1,7 +1,7 @@
 // Jest: its runner of files and its runner of tests are wrapped as they load, which reaches every `projects` entry.
 const Module = require('node:module');
 
-const { attach, install, isWanted, isWantedFile, log, mark, orders } = require('./probe.cjs');
+const { attach, install, isWanted, isWantedFile, log, mark, orders, without } = require('./probe.cjs');
 
 function titlesOf(node) {
   return node.parent ? [...titlesOf(node.parent), node.name] : [];
@@ -9,6 +9,8 @@ function titlesOf(node) {
 
 function report({ path: file }, { testResults, testExecError }) {
   if (testExecError && !testResults.length) return unloadable({ path: file }, testExecError);
+  // As in `afterAll`. The stack holds the message.
+  if (testExecError) log('outside', { file, message: testExecError.message || testExecError.stack });
   for (const {
     ancestorTitles,
     title,
@@ -106,12 +108,13 @@ function worker() {
 }
 
 function main() {
-  const dropped = orders.direct ? /^--(watch|watchAll|coverage|collectCoverage)$/ : /^--watch(All)?$/;
-  const args = process.argv.slice(2).filter((word) => !dropped.test(word));
-  const options = { cacheDirectory: orders.cache, watchman: false, watchAll: false };
+  let args = without(process.argv.slice(2), /--watch(All)?|--bail|-b/);
+  if (orders.direct) args = without(args, /--coverage|--collectCoverage/);
+  // A failure that is known, or approved, must not hide the tests after it.
+  const options = { cacheDirectory: orders.cache, watchman: false, watchAll: false, bail: 0 };
   // A sabotaged test may time out and leave its server open.
   if (orders.direct) Object.assign(options, { coverage: false, forceExit: true });
-  const added = Object.entries(options).filter(([name]) => !args.some((word) => word.includes(name)));
+  const added = Object.entries(options).filter(([name]) => !args.some((word) => word.split('=')[0] === `--${name}`));
   process.argv.splice(2, Infinity, ...added.map(([name, value]) => `--${name}=${value}`), ...args);
   process.on('exit', () => log('finish'));
   worker();

@@ -17,7 +17,11 @@ module.exports = async function* report(events) {
     if (!data.nesting && file.endsWith(data.name) && /\.[cm]?[jt]sx?$/.test(data.name)) {
       const output = said[basename(file)] ?? '';
       if (error) log('unloadable', { file, message: output.match(/^\w*Error\b.*/m)?.[0] ?? String(error) });
-    } else if (details.type !== 'suite' && details.error?.failureType !== 'subtestsFailed') {
+    } else if (details.error?.failureType === 'subtestsFailed') {
+      continue;
+    } else if (details.type === 'suite') {
+      if (error && !('todo' in data)) log('outside', { file, ...described(error) }); // in its body, or in a hook
+    } else {
       const outcome = 'skip' in data || 'todo' in data ? 'skipped' : error ? 'failed' : 'passed';
       const seconds = details.duration_ms / 1000;
       log('result', { file, titles: titles.slice(0, data.nesting + 1), outcome, seconds, line, ...described(error) });

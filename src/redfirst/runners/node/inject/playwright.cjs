@@ -5,7 +5,7 @@ const { createRequire } = require('node:module');
 const path = require('node:path');
 
 const ports = require('./ports.cjs');
-const { log, orders, probe } = require('./probe.cjs');
+const { log, orders, probe, without } = require('./probe.cjs');
 
 const ENDINGS = ['ts', 'js', 'mts', 'mjs', 'cts', 'cjs'];
 
@@ -45,8 +45,8 @@ class Reporter {
       log('unloadable', { file: location.file, message, stack });
   }
 
-  onEnd() {
-    log('finish');
+  onEnd({ status }) {
+    if (status !== 'timedout' && status !== 'interrupted') log('finish'); // as by `globalTimeout`
   }
 
   printsToStdio() {
@@ -108,7 +108,9 @@ function configure(config, isMain) {
   }
   if (process.env.TEST_WORKER_INDEX || (isMain && config.globalSetup)) wrapBrowsers();
   const webServer = servers.map((server) => ({ ...server, reuseExistingServer: false }));
-  return { ...config, webServer: Array.isArray(config.webServer) ? webServer : webServer[0] };
+  // A failure that is known, or approved, must not hide the tests after it.
+  const whole = { maxFailures: 0, ...(orders.files && { shard: null }) };
+  return { ...config, ...whole, webServer: Array.isArray(config.webServer) ? webServer : webServer[0] };
 }
 
 function offer(isMain) {
@@ -144,7 +146,7 @@ module.exports.worker = () => offer(false);
 module.exports.main = () => {
   offer(true);
   process.env.REDFIRST_PLAYWRIGHT = process.argv[1];
-  const args = process.argv.slice(2);
+  const args = without(process.argv.slice(2), orders.files ? /-x|--max-failures|--shard/ : /-x|--max-failures/);
   args.push(`--config=${wrapConfig(args)}`, `--reporter=dot,${__filename}`);
   if (orders.direct) args.push('--retries=0');
   if (orders.serial) args.push('--workers=1');

@@ -76,6 +76,13 @@ function isWanted(file, titles) {
   return (!names || names.includes(name)) && !orders.avoid[file]?.includes(name);
 }
 
+/** A command line without some options. Their values are numbers, shards or booleans, so that none looks like a path. */
+function without(args, { source }) {
+  const option = new RegExp(`^(${source})(=|$)`);
+  const isValue = (word, at) => /^([\d/]+|true|false)$/.test(word) && option.test(args[at - 1] ?? '');
+  return args.filter((word, at) => !option.test(word) && !isValue(word, at));
+}
+
 function described(error) {
   return error && { message: `${error.name ?? 'Error'}: ${error.message ?? error}`, stack: String(error.stack ?? '') };
 }
@@ -93,4 +100,5 @@ module.exports = {
   orders,
   probe,
   restart,
+  without,
 };

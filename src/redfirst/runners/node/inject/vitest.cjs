@@ -2,7 +2,7 @@
 const fs = require('node:fs');
 const { join } = require('node:path');
 
-const { attach, described, install, isWanted, isWantedFile, log, mark, orders } = require('./probe.cjs');
+const { attach, described, install, isWanted, isWantedFile, log, mark, orders, without } = require('./probe.cjs');
 
 /** Vite loads only from the project's own folder, so a stub there leads back to this file. */
 function stub(folder, name, use) {
@@ -33,6 +33,7 @@ class Reporter {
     this.vitest = vitest;
     for (const project of vitest.projects) {
       const { config, globTestFiles } = project;
+      config.bail = 0; // a failure that is known, or approved, must not hide the tests after it
       project.globTestFiles = async (...args) => {
         const found = await globTestFiles.apply(project, args);
         if (Array.isArray(found)) return found.filter(isWantedFile);
@@ -54,9 +55,14 @@ class Reporter {
   }
 
   onTestRunEnd() {
-    this.vitest.state.getFiles().forEach((file) => this.report(file));
-    if (!this.finished) log('finish');
+    if (this.finished) return;
     this.finished = true;
+    const { config, state } = this.vitest;
+    state.getFiles().forEach((file) => this.report(file));
+    for (const error of config.dangerouslyIgnoreUnhandledErrors ? [] : state.getUnhandledErrors()) {
+      if (error.VITEST_TEST_PATH) log('outside', { file: error.VITEST_TEST_PATH, ...described(error) });
+    }
+    log('finish');
   }
 
   onFinished() {
@@ -72,6 +78,9 @@ class Reporter {
     if (failure && !tests.length && !/^No test suite found/.test(failure.message)) {
       log('unloadable', { file, ...described(failure) });
     }
+    const ran = tests.filter((test) => test.result?.state === 'pass');
+    const [late] = ran.flatMap((test) => [module, ...groupsOf(test)]).flatMap((suite) => suite.result?.errors ?? []);
+    if (late) log('outside', { file, ...described(late) }); // as in `afterAll`
     for (const test of tests) {
       const { state, errors, duration = 0 } = test.result ?? {};
       // A failed `beforeAll` leaves its tests skipped.
@@ -89,12 +98,14 @@ module.exports = Reporter;
 
 module.exports.main = () => {
   const needsTypes = !orders.direct || Object.keys(orders.files ?? {}).some((file) => /-d\.\w+$/.test(file));
-  const dropped = ['--watch', '-w', 'watch', '--ui', orders.direct && '--coverage', !needsTypes && '--typecheck'];
-  const args = process.argv.slice(2).filter((word) => !dropped.includes(word));
+  let args = without(process.argv.slice(2), /--watch|-w|watch|--ui/);
+  if (orders.direct) args = without(args, /--coverage(\.enabled)?/);
+  if (orders.files) args = without(args, /--shard/); // it would be taken of the wanted files alone
+  if (!needsTypes) args = without(args, /--typecheck/);
   if (args[0] !== 'run' && !args.includes('--run')) args.push('--run');
   args.push('--reporter=dot', `--reporter=${stub(process.cwd(), 'reporter', 'export default redfirst;')}`);
   const unless = (name, word) => args.some((given) => given.includes(name)) || args.push(word);
-  if (orders.direct) unless('coverage', '--coverage.enabled=false');
+  if (orders.direct) unless('no-coverage', '--coverage.enabled=false');
   if (orders.files) unless('passWithNoTests', '--passWithNoTests');
   if (orders.serial) unless('arallelism', '--no-file-parallelism');
   process.argv.splice(2, Infinity, ...args);
