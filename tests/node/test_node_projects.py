@@ -196,3 +196,20 @@ def test_a_void_function_must_have_its_effect_checked(shop):
     test = "import { save } from './save';\ntest('saves', () => expect(save({ put() {} })).toBeUndefined());"
 
     assert shop.write({"save.ts": code, "save.test.ts": test}).check().outcome == "refused code-unpinned"
+
+
+def test_a_row_that_goes_with_its_behaviour_is_a_question(shop):
+    rows = "for (const [n, cost] of [[1, 490], [5000, 0]]) it(`${n}`, () => assert.equal(shop.shipping(n), cost));"
+    shop.commit({"shop.test.js": dedent(NODE_TESTS).partition("describe(")[0] + rows})
+    shop.write({"shop.js": "export function shipping(total) { return 490; }"})
+
+    assert shop.replace("shop.test.js", ", [5000, 0]", "").check().outcome == "needs-human behaviour-removed"
+
+
+@pytest.mark.parametrize(("check", "outcome"), [("=== 7", "proven"), ("> 0", "refused code-unpinned")])
+def test_an_instance_is_pinned_through_its_methods(shop, check, outcome):
+    shop.commit({"sum.js": "class Sum { #n = 0; add(n) { this.#n += n; return this } async end() { return this.#n } }"})
+    shop.append("sum.js", "\nexport const start = () => new Sum().add(2);")
+    shop.append("shop.test.js", f"it('adds', async () => assert.ok(await start().add(5).end() {check}));")
+
+    assert shop.append("shop.test.js", "import { start } from './sum.js';").check().outcome == outcome

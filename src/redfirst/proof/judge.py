@@ -235,9 +235,19 @@ def _regression(seen: Observed, test: str, failure: Result) -> Finding:
         return _about(seen, test, failure, "behaviour-removed", "needs-human", fact)
     if any(map(seen.red.failure, running)):
         return _about(seen, test, failure, "expectation-changed", "needs-human", f"{name} now expects something else")
+    if _failing_rows_are_gone(seen, test, running):
+        fact = f"A row of {name} is gone, and the behaviour that it checked with it"
+        return _about(seen, test, failure, "behaviour-removed", "needs-human", fact)
     level: Level = "needs-human" if running and any(map(seen.red.is_red, seen.lineage.fresh)) else "refused"
     fact = f"{name} passed before and fails on the new code; {_what_hid_it(seen, test)}"
     return _about(seen, test, failure, "regression-hidden", level, fact)
+
+
+def _failing_rows_are_gone(seen: Observed, test: str, heirs: list[str]) -> bool:
+    """The table is shorter by at least that many, so they were not just loosened and renamed."""
+    old, new = seen.replay.rows(test), [row.row for heir in heirs for row in seen.green.rows(heir)]
+    failing = [row.row for row in old if row.outcome == "failed"]
+    return 0 < len(new) <= len(old) - len(failing) and set(new).isdisjoint(failing)
 
 
 def _at(result: Result, kind: str, level: Level, fact: str) -> Finding:

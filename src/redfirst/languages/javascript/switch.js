@@ -23,6 +23,7 @@ function __redfirst__(key, how, given) {
     }
     if (typeof value === 'string') return /[a-z\d]/i.test(value) ? value.replace(/[a-z\d]/gi, shifted) : value + 'x';
     if (!value || typeof value !== 'object' || !depth) return value;
+    if (kind(value) === 'Promise') return value;
     if (value.$$typeof) return Object.assign({}, value, { props: near(value.props, depth) }); // a React element
     if (Array.isArray(value)) {
       var items = value.length ? value.map(inner) : ['x'];
@@ -41,7 +42,11 @@ function __redfirst__(key, how, given) {
         get: (target, name) => {
           var item = target[name];
           if (typeof item !== 'function') return typeof name === 'symbol' ? item : inner(item);
-          return name === 'constructor' ? item : item.bind(target);
+          if (name === 'constructor') return item;
+          if (typeof name === 'symbol' || name in Object.prototype) return item.bind(target);
+          // Many an instance shows itself only through its methods.
+          var answer = (result) => (kind(result) === 'Promise' ? result.then(answer) : near(result, depth));
+          return (...given) => answer(item.apply(target, given));
         },
       });
     }
