@@ -4,15 +4,12 @@ import json
 import posixpath
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from redfirst.errors import ConfigError
 from redfirst.runners.base import Workspace
 from redfirst.runners.node import layout
 from redfirst.runners.node.scripts import Manifest, entry_scripts, foreign_runner, steps_of
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _NOT_A_PROJECT = re.compile(r"(^|/)(_*tests?_*|examples?|docs?|_*fixtures_*|templates?|corpus|vendor|node_modules)/")
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
@@ -97,21 +94,26 @@ class Package:
         return "build" in manifest.get("scripts", ()) and any(path not in self._workspace.new.entries for path in paths)
 
     def has_member(self, folder: str) -> bool:
-        return self._members is not None and self._members.match_file(f"{folder.removeprefix(self.folder)}package.json")
+        inside = folder.removeprefix(self.folder)
+        matching = [glob for glob in self._members if re.fullmatch(_as_regex(glob.removeprefix("!")), inside)]
+        return bool(matching) and not any(glob.startswith("!") for glob in matching)
 
     @cached_property
-    def _members(self) -> "GitIgnoreSpec | None":
+    def _members(self) -> list[str]:
         declared: Any = self.manifests[-1].get("workspaces") or []
         globs = list(declared.get("packages", ()) if isinstance(declared, dict) else declared)
         listed = re.search(
-            r"^packages:(.*(?:\n[ \t#-].*|\n\r?$)*)", self._workspace.text(f"{self.folder}pnpm-workspace.yaml"), re.M
+            r"^\ufeff?packages:(.*(?:\n[ \t#-].*|\n\r?$)*)",
+            self._workspace.text(f"{self.folder}pnpm-workspace.yaml"),
+            re.M,
         )
-        globs += re.findall(r"[!\w@*.][\w@*./-]*", re.sub(r"#.*", "", listed[1])) if listed else []
-        if not globs:
-            return None
-        from pathspec import GitIgnoreSpec
+        return globs + (re.findall(r"[!\w@*.][\w@*./-]*", re.sub(r"#.*", "", listed[1])) if listed else [])
 
-        return GitIgnoreSpec.from_lines(re.sub(r"^(!?)(\./)?(.*?)/?$", r"\1/\3/package.json", glob) for glob in globs)
+
+def _as_regex(glob: str) -> str:
+    """For a folder with its final "/"."""
+    parts = posixpath.normpath(glob).split("/")
+    return "".join("(.+/)?" if part == "**" else re.escape(part).replace(r"\*", "[^/]*") + "/" for part in parts)
 
 
 def find_projects(workspace: Workspace) -> list[list[Package]]:
