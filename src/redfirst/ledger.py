@@ -1,9 +1,17 @@
-"""The one SQLite file of local state. It lives in the git directory and is never committed."""
+"""Local state, in the git directory and never committed.
 
+What cannot be made again is in one SQLite file, with a daily copy. Results can, so each is a file that may be lost.
+"""
+
+import contextlib
+import fcntl
+import os
+import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,36 +35,52 @@ MIGRATIONS = [
     # For `stats`. `kind` is ci, bug, comment, rule (it fired) or tests (those results are counted). `detail` is JSON.
     "CREATE TABLE events (kind TEXT, name TEXT, time REAL, detail TEXT, PRIMARY KEY (kind, name, time))",
     "CREATE TABLE test_history (test TEXT PRIMARY KEY, runs INTEGER, failures INTEGER)",
+    "DROP TABLE cache",
 ]
 CACHE_BYTES = 200_000_000
+CACHE_DAYS = 30
+HISTORY_BYTES = 100_000_000
+# What may be dropped past that. Approvals stay, and so do the bugs and comments that a person typed.
+_HISTORY = {"stops": "true", "task_events": "true", "events": "kind IN ('ci', 'tests')", "test_history": "true"}
 
 
 class Ledger:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "ledger.sqlite"
+        self._backup = folder / "ledger.backup"
+        self._results = folder / "results"
         self._lock = threading.Lock()
         folder.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
-        self.query("PRAGMA synchronous = OFF")
-        if self._version() != len(MIGRATIONS):
-            self._migrate()
+        if not self._path.exists():
+            self._create()
+        elif not self._path.stat().st_size:  # SQLite would take it for a new one
+            raise self._damaged("it is empty")
+        self._open(self._path)
 
     def query(self, sql: str, *values: object) -> list[tuple]:  # type: ignore[type-arg]
         try:
             with self._lock:
                 return self._db.execute(sql, values).fetchall()
         except sqlite3.Error as error:
-            raise RedfirstError(f"cannot use {self._path}: {error}. If it is damaged, move it away") from error
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self._damaged(str(error)) from error
+            raise RedfirstError(f"cannot use {self._path}: {error}") from error
 
     def recall(self, key: str, kind: type[T]) -> T | None:
-        rows = self.query("SELECT value FROM cache WHERE key = ?", key)
         try:
-            return msgspec.msgpack.decode(rows[0][0], type=kind) if rows else None
-        except msgspec.DecodeError:
+            stored = (self._results / key).read_bytes()
+            return msgspec.msgpack.decode(stored[4:], type=kind) if stored[:4] == _checksum(stored[4:]) else None
+        except (FileNotFoundError, msgspec.DecodeError):
             return None
 
     def remember(self, key: str, value: object) -> None:
-        self.query("REPLACE INTO cache VALUES (?, ?, ?)", key, msgspec.msgpack.encode(value), time.time())
+        """The checksum turns a result that is half written, or damaged later, into none."""
+        content = msgspec.msgpack.encode(value)
+        self._results.mkdir(exist_ok=True)
+        (self._results / key).write_bytes(_checksum(content) + content)
+
+    def forget_results(self) -> None:
+        shutil.rmtree(self._results, ignore_errors=True)
 
     def record_stop(
         self, host: str, session: str, report: Report, verdict: Verdict, attempt: int, *, sent_back: bool
@@ -100,12 +124,60 @@ class Ledger:
         return new
 
     def trim(self) -> None:
-        """Drop the oldest cached results past the size cap."""
-        self.query(
-            "DELETE FROM cache WHERE key IN (SELECT key FROM"
-            " (SELECT key, SUM(length(value)) OVER (ORDER BY stored DESC) AS total FROM cache) WHERE total > ?)",
-            CACHE_BYTES,
-        )
+        """Drop the oldest results and history past their caps, and make the day's copy."""
+        total = 0
+        with contextlib.suppress(FileNotFoundError):  # another check is trimming too
+            for file in sorted(os.scandir(self._results), key=lambda file: -file.stat().st_mtime):
+                total += file.stat().st_blocks * 512
+                if total > CACHE_BYTES or time.time() - file.stat().st_mtime > CACHE_DAYS * 86400:
+                    os.unlink(file)
+        if not self._backup.exists() or time.time() - self._backup.stat().st_mtime > 86400:
+            self._back_up()
+
+    def _back_up(self) -> None:
+        """SQLite reads every row for it, so a damaged ledger never replaces a sound copy."""
+        with self._draft() as draft:
+            self.query("VACUUM INTO CAST(? AS TEXT)", os.fsencode(draft))
+            size = draft.stat().st_size
+            draft.replace(self._backup)
+        if size > HISTORY_BYTES:
+            for table, which in _HISTORY.items():
+                oldest = f"SELECT rowid FROM {table} WHERE {which} ORDER BY rowid"
+                self.query(f"DELETE FROM {table} WHERE rowid IN ({oldest} LIMIT (SELECT COUNT(*) / 4 FROM ({oldest})))")
+        if self.query("PRAGMA freelist_count")[0][0] > 1000:
+            self.query("VACUUM")
+
+    def _damaged(self, why: str) -> RedfirstError:
+        way_out = "Move it away to go on without them"
+        if self._backup.exists():
+            day = time.strftime("%Y-%m-%d", time.localtime(self._backup.stat().st_mtime))
+            way_out = f"Copy {self._backup.name} over it to have them as of {day}"
+        return RedfirstError(f"cannot use {self._path}: {why}. It holds local approvals and history. {way_out}")
+
+    @contextlib.contextmanager
+    def _draft(self) -> Iterator[Path]:
+        draft = self._path.with_name(f"ledger.{os.urandom(6).hex()}.tmp")
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _create(self) -> None:
+        """It appears whole, so that an empty file always means damage."""
+        with self._draft() as draft, self._path.with_name("ledger.lock").open("ab") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not self._path.exists():
+                self._open(draft)
+                self._db.close()
+                draft.rename(self._path)
+
+    def _open(self, path: Path) -> None:
+        try:
+            self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        except sqlite3.Error as error:
+            raise RedfirstError(f"cannot use {self._path}: {error}") from error
+        if self._version() != len(MIGRATIONS):
+            self._migrate()
 
     def _version(self) -> int:
         return int(self.query("PRAGMA user_version")[0][0])
@@ -120,3 +192,7 @@ class Ledger:
             self.query(step)
         self.query(f"PRAGMA user_version = {len(MIGRATIONS)}")
         self.query("COMMIT")
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)

@@ -17,6 +17,7 @@ from msgspec import Struct
 from redfirst.errors import RunnerError
 
 OUTPUT_BYTES = 2_000_000  # only the end of endless output is kept
+FREE_BYTES = 100_000_000  # or a twentieth of a small disk
 
 # A group's minder waits on a pipe from us. However we end, the pipe closes and the group dies.
 _MINDER = 'read _; kill -s KILL -- "-$1" 2>/dev/null'
@@ -39,6 +40,8 @@ def run(
 ) -> Done:
     """Run to the end, or until `expired` says so. With `writable`, only those folders can be changed."""
     argv = ["sh", "-c", command] if isinstance(command, str) else list(command)
+    disks = [cwd, Path(env.get("TMPDIR") or cwd)]
+    require_room(disks)
     child = _start(argv, cwd, env, writable)
     assert child.stdout
     _running.add(child.pid)
@@ -50,8 +53,9 @@ def run(
         start_new_session=True,
     )
     output = bytearray()
-    timed_out = False
-    with child, minder:
+    timed_out, looked = False, 0.0
+    with child, minder, contextlib.ExitStack() as ending:
+        ending.callback(_running.discard, child.pid)
         pipe = child.stdout.fileno()
         # A server left running by the tests keeps the pipe open, so the child's exit ends the wait.
         while child.poll() is None and not (timed_out := expired()):
@@ -61,10 +65,24 @@ def run(
                 del output[:-OUTPUT_BYTES]
                 if not chunk:
                     time.sleep(0.001)
+            if time.monotonic() > looked + 0.02:  # a runner keeps a test's output in a file, however endless
+                looked = time.monotonic()
+                require_room(disks)
         if select.select([pipe], [], [], 0)[0]:
             output += os.read(pipe, 1 << 20)
-    _running.discard(child.pid)
+    require_room(disks)
     return Done(child.returncode, output.decode(errors="replace"), timed_out)
+
+
+def require_room(folders: Sequence[Path]) -> None:
+    """On a full disk any test can fail, and that would pass for a kill or for a test that was red first."""
+    for folder in filter(os.path.isdir, folders):
+        disk = os.statvfs(folder)
+        free, needed = disk.f_bavail * disk.f_frsize, min(FREE_BYTES, disk.f_blocks * disk.f_frsize // 20)
+        if free < needed or disk.f_favail < min(1000, disk.f_files // 20):
+            raise RunnerError(
+                f"the disk of {folder} is all but full. Make room, or look for a test that writes without end"
+            )
 
 
 def kill_all() -> None:

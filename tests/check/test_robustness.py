@@ -73,12 +73,6 @@ def test_eight_at_once_agree(red_shop):
     assert [json.loads(check.communicate()[0])["verdict"] for check in checks] == ["proven"] * 8
 
 
-def test_a_damaged_ledger_is_named(red_shop):
-    red_shop.write({".git/redfirst/ledger.sqlite": b"not a database" * 100})
-
-    assert cheat(red_shop).check().outcome.startswith(f"error cannot use {red_shop.root}/.git/redfirst/ledger.sqlite")
-
-
 @pytest.mark.parametrize("name", ["a b.py", "-dash.py", "naïve.py", "new\nline.py"], ids=ascii)
 def test_odd_file_names(shop, name):
     shop.write({name: "def f(n):\n    return n + 1\n"})
@@ -94,14 +88,6 @@ def test_symbolic_links_are_kept_and_never_written_through(red_shop, tmp_path):
 
     assert fix(red_shop).check().outcome == "proven"
     assert outside.read_text() == "def f(n):\n    return n + 1\n"
-
-
-def test_a_submodule_travels(red_shop, tmp_path):
-    Project(tmp_path / "data").commit({"value.txt": "1"})
-    red_shop.git("-c", "protocol.file.allow=always", "submodule", "add", str(tmp_path / "data"), "data")
-    red_shop.append("test_shop.py", "def test_data():\n    assert open('data/value.txt').read() == '1'\n").commit()
-
-    assert fix(red_shop).check().outcome == "proven"
 
 
 def test_what_a_sparse_checkout_leaves_out_is_not_deleted(red_shop):

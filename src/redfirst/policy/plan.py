@@ -35,7 +35,10 @@ def stored_task(read: Callable[[str], str], git_dir: str, common_dir: str) -> st
     `read` takes a path that is absolute, or from the top of the work tree.
     """
     name = read(f"{git_dir}/redfirst/task")
-    return name and read(f"{TASKS}/{name}/task.json") and read(f"{common_dir}/redfirst/tasks/{name}.json")
+    if not (name and read(f"{TASKS}/{name}/task.json")):
+        return ""
+    # A file that is lost or empty must fail to parse, or the task's lock would be gone without a word.
+    return read(f"{common_dir}/redfirst/tasks/{name}.json") or " "
 
 
 def off_plan(path: str, touch: list[str], avoid: list[str], *, is_test: bool) -> str:

@@ -1,4 +1,4 @@
-"""Write a file whole or not at all, so that a kill loses nothing."""
+"""Write a file whole or not at all, so that a kill, a power cut or a full disk loses nothing."""
 
 import os
 from pathlib import Path
@@ -9,8 +9,14 @@ import msgspec
 def write_whole(file: Path, content: bytes) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.{os.getpid()}.tmp")
-    draft.write_bytes(content)
-    draft.replace(file)
+    try:
+        with draft.open("wb") as opened:
+            opened.write(content)
+            opened.flush()
+            os.fsync(opened.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def write_json(file: Path, value: object) -> None:

@@ -151,7 +151,8 @@ def recorded(tree: Tree, paths: Iterable[str]) -> list[Task]:
 
 def active(repo: Repo) -> Task | None:
     stored = stored_task(lambda path: _read(str(repo.root / path)), str(repo.git_dir), str(repo.common_dir))
-    task = _decode(stored, f"the active task in {repo.state / 'tasks'}") if stored else None
+    place = f"the active task in {repo.state / 'tasks'} (to go on without it, remove {repo.git_dir}/redfirst/task)"
+    task = _decode(stored, place) if stored else None
     return task if task and not task.done else None
 
 

@@ -20,10 +20,10 @@ from redfirst.policy.approvals import Approvals
 from redfirst.proof.freshness import stamps, surroundings
 from redfirst.proof.locked import held_to
 from redfirst.proof.shards import Shards
-from redfirst.repo.carried import Carried, survey
+from redfirst.repo.carried import Carried, submodule_files, survey
 from redfirst.repo.git import Repo
 from redfirst.repo.snapshot import Snapshot
-from redfirst.repo.trees import SUBMODULE, Tree
+from redfirst.repo.trees import Tree
 
 if TYPE_CHECKING:
     from redfirst.proof.lab import Bench
@@ -129,8 +129,12 @@ def _check(repo: Repo, options: Options, progress: Callable[[str], None], report
     from redfirst.proof.lab import Lab
     from redfirst.proof.prove import Proof
     from redfirst.proof.split import Split
-    from redfirst.repo import scratch
+    from redfirst.proof.submodules import unreplayed
+    from redfirst.repo.store import sweep
 
+    if sweep(repo):
+        ledger.forget_results()  # a stored report may name a tree that went
+    ledger.trim()
     progress("Reading the change")
     report.tree = shards.without_files(Tree(repo, snapshot.tree)).name if shards else snapshot.tree
     if shards and not shards.count:
@@ -138,6 +142,7 @@ def _check(repo: Repo, options: Options, progress: Callable[[str], None], report
     split = Split(repo, report.base, report.tree, report.policy)
     examination = Examination(split, report)
     report.findings += unsigned_approvals(split) if options.ci else ()
+    report.findings += unreplayed(split, snapshot.edited_submodules)
     ledger.record_rules(report)
     examination.require_runners(report)
     bench, ignored = set_up(split, snapshot, ledger, options, started, progress)
@@ -156,8 +161,6 @@ def _check(repo: Repo, options: Options, progress: Callable[[str], None], report
         return approvals.applied(report)
     toolchain = stamps([repo.root / ".venv", *(path for runner in split.affected() for path in runner.watched())])
     ledger.remember(key, Stored(report, toolchain, split.config.copy, ignored.fingerprint()))
-    ledger.trim()
-    scratch.prune()
     return approvals.applied(report)
 
 
@@ -175,10 +178,9 @@ def set_up(
     repo, around = split.repo, surroundings()
     config = split.config
     ignored = survey(repo.root, snapshot.ignored, config.copy)
-    submodules = [path for path, entry in split.new.entries.items() if entry.mode == SUBMODULE]
     # An ignored conftest.py would be in the old harness and the new alike, so no such file travels.
     carried = ignored.without(split.could_steer)
-    carried.copies |= survey(repo.root, submodules, config.copy).copies
+    carried.copies |= submodule_files(repo, config.copy)
     deadline = started + min(config.budget, options.budget or config.budget)
     bench = Bench(
         repo, ledger, config, carried, digest(around, carried.fingerprint()), deadline, options.fresh, progress

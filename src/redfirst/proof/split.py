@@ -14,8 +14,6 @@ from redfirst.repo.git import Repo
 from redfirst.repo.trees import Change, Entry, Tree
 from redfirst.runners.base import Runner, Workspace
 
-MAX_CHANGED_FILES = 20_000
-
 _HARNESS = re.compile(
     r"(^|/)(tests|__tests__|__mocks__|__snapshots__|__fixtures__|test_?data|goldens?)/"
     r"|^(test|spec|fixtures|snapshots|expected|cassettes)/|[._](test|spec)\.\w+$|\.(snap|ambr|golden)$"
@@ -33,11 +31,6 @@ class Split:
         self.new = Tree(repo, tree)
         self.policy = Tree(repo, policy) if policy else self.old
         self.changes: list[Change] = self.new.changes_since(self.old)
-        if len(self.changes) > MAX_CHANGED_FILES:
-            raise RedfirstError(
-                f"{len(self.changes):,} files changed, and the limit is {MAX_CHANGED_FILES:,}."
-                " Pass a nearer --base, or add generated files to .gitignore"
-            )
         if odd := next((change.path for change in self.changes if re.search("[\udc80-\udcff]", change.path)), None):
             raise RedfirstError(f"the name of {odd!a} is not UTF-8. Rename it, or add it to .gitignore")
         proposed = parse_config(self.new.read(CONFIG_PATH))

@@ -2,13 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
 from msgspec import Struct
 
 from redfirst.model import digest
+from redfirst.repo.git import Repo, split_z
+from redfirst.repo.snapshot import submodules
 
 # Rebuilt by whatever needs them, and wrong for any tree but the one that they were built from.
 OUTPUT = {
@@ -34,13 +36,16 @@ class Carried(Struct):
     def fingerprint(self) -> str:
         return digest(ascii(self.links), ascii(self.copies))
 
-    def place(self, source: Path, target: Path) -> None:
+    def place(self, source: Path, target: Path, tracked: Container[str]) -> None:
+        """An older tree may track what is ignored now, and then its own version stays."""
         for path in self.links:
-            if not os.path.lexists(target / path):
+            if not os.path.lexists(target / path) and is_inside(target, path):
                 (target / path).parent.mkdir(parents=True, exist_ok=True)
                 (target / path).symlink_to(source / path)
         for path, stamp in self.copies.items():
-            if _stamp(target / path) != stamp and os.path.lexists(source / path):
+            if path in tracked or _stamp(target / path) == stamp:
+                continue
+            if os.path.lexists(source / path) and is_inside(target, path):
                 (target / path).parent.mkdir(parents=True, exist_ok=True)
                 (target / path).unlink(missing_ok=True)
                 shutil.copy2(source / path, target / path, follow_symlinks=False)
@@ -88,6 +93,24 @@ def survey(root: Path, ignored: Iterable[str], wanted: Iterable[str]) -> Carried
         else:
             carried.copies |= found
     return carried
+
+
+def submodule_files(repo: Repo, wanted: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """A tree only points at a submodule, so its files are copied: all that it tracks, and the rest as if ignored."""
+    found: dict[str, tuple[int, int]] = {}
+    for folder, module in submodules(repo):
+        others = split_z(module.git("ls-files", "-oz", "--directory"))
+        inside = survey(module.root, others, wanted).copies | submodule_files(module, wanted)
+        for path in split_z(module.git("ls-files", "-z")):
+            if (file := module.root / path).is_file() or file.is_symlink():
+                inside[path] = _stamp(file) or (0, 0)
+        found |= {f"{folder}/{path}": stamp for path, stamp in inside.items()}
+    return found
+
+
+def is_inside(root: Path, path: str) -> bool:
+    """False if a folder on the way is a link, which may lead to the user's own files."""
+    return os.path.realpath(folder := (root / path).parent) == str(folder)
 
 
 def _is_environment(folder: Path) -> bool:

@@ -1,9 +1,11 @@
 """The user's repository, read through the git CLI. New objects go to a store of our own."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import IO
 
 from redfirst.errors import GitError
 
@@ -17,6 +19,8 @@ _LOCATION_VARIABLES = {
     "GIT_OBJECT_DIRECTORY",
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
 }
+# These would change what our own commands mean. Some editors set them for every git hook.
+_OVERRIDES = re.compile(r"GIT_(DIFF_OPTS|\w+_PATHSPECS)")
 _SETTINGS = [
     "core.fsmonitor=false",
     "core.hooksPath=/dev/null",
@@ -24,9 +28,14 @@ _SETTINGS = [
     "core.safecrlf=false",
     "core.sparseCheckout=false",
     "core.splitIndex=false",
+    "core.trustctime=true",
+    "gc.auto=0",
     "index.sparse=false",
+    "maintenance.auto=false",
     "submodule.recurse=false",
 ]
+_LOST = re.compile(r"(unable to read|bad( tree)? object|not a tree object|invalid object)\b.*([0-9a-f]{40}|object$)")
+LOST = "If `git gc` has removed part of a snapshot, begin a new chat, or drop the task and begin it again"
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
@@ -42,9 +51,19 @@ def join_z(items: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{item}\0" for item in items))
 
 
+def _cause(complaint: str) -> str:
+    """Git's first error, which may come after warnings, and the way out where there is one."""
+    errors = re.findall(r"^(?:fatal|error): (.*)", complaint, re.MULTILINE)
+    cause: str = errors[0] if errors else complaint.strip().partition("\n")[0]
+    if trust := re.search(r"git config --global --add safe\.directory .*", complaint):
+        return f"{cause}. If you trust its owner, run `{trust[0]}`"
+    return f"{cause}. {LOST}" if _LOST.search(cause) else cause
+
+
 class Repo:
     def __init__(self, start: Path) -> None:
-        self._env = clean_environment() | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+        self._env = {name: value for name, value in clean_environment().items() if not _OVERRIDES.fullmatch(name)}
+        self._env |= {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
         self.root = start
         try:
             found = self.text("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
@@ -52,6 +71,10 @@ class Repo:
             if "not a git repository" in str(error):
                 raise GitError(f"{start} is not in a git repository") from error
             raise
+        if found.startswith("--"):  # git repeats an option that it does not know
+            raise GitError(f"redfirst needs git 2.31 or later, and this is {self.text('version')}")
+        if found.count("\n") != 2:
+            raise GitError(f"the path {str(start)!r} has a line break in it. Rename the folder")
         self.root, self.git_dir, self.common_dir = map(Path, found.split("\n"))
         self.state = self.common_dir / "redfirst"
         self.objects = self.state / "objects"
@@ -68,22 +91,26 @@ class Repo:
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
         check: bool = True,
+        settings: Iterable[str] = (),
+        into: IO[bytes] | None = None,
     ) -> bytes:
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        """Output of any size can go `into` a file."""
+        options = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
         try:
             done = subprocess.run(
-                ["git", *settings, *args],
+                ["git", *options, *args],
                 cwd=cwd or self.root,
                 env={**self._env, **(env or {})},
                 input=stdin,
-                capture_output=True,
+                stdout=into or subprocess.PIPE,
+                stderr=subprocess.PIPE,
             )
         except FileNotFoundError as error:
             raise GitError(f"cannot run git: {error.filename} was not found") from error
         if check and done.returncode:
-            lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"exit {done.returncode}"]
-            raise GitError(f"git {args[0]} failed: {lines[0].removeprefix('fatal: ')}")
-        return done.stdout
+            cause = _cause(done.stderr.decode(errors="replace")) or f"exit {done.returncode}"
+            raise GitError(f"git {args[0]} failed: {cause}")
+        return done.stdout or b""
 
     def text(self, *args: str, env: Mapping[str, str] | None = None, check: bool = True) -> str:
         return os.fsdecode(self.git(*args, env=env, check=check)).removesuffix("\n")

@@ -2,28 +2,20 @@
 parent folders for its config can find the real work tree."""
 
 import contextlib
-import fcntl
-import itertools
 import os
 import re
 import shutil
-import tempfile
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import IO
 
 from redfirst.errors import GitError
 from redfirst.model import digest
-from redfirst.repo.carried import Carried
+from redfirst.repo import slots
+from redfirst.repo.carried import Carried, is_inside
 from redfirst.repo.git import Repo, join_z, split_z
-
-KEPT_CHECKOUTS = 24
-KEPT_DAYS = 14
-
-
-def cache_home() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "redfirst"
+from redfirst.repo.slots import cache_home as cache_home
+from redfirst.repo.slots import clear
+from redfirst.repo.trees import SUBMODULE
 
 
 class Checkout:
@@ -33,9 +25,10 @@ class Checkout:
         self.root = slot / "tree" / repo.root.name
         self.out = slot / "out"  # for result files; emptied before each run
         self.kept = slot / "kept"  # for a runner's own caches
-        self.temp = self._new_temp()
+        self.temp = slots.new_temp(slot)
         self._head = repo.resolve("HEAD") + "\n"
         self._overlay: list[str] = []
+        self._settings = _lfs_settings(repo, slot / "lfs")
 
     def show(self, tree: str, carried: Carried, overlay: Mapping[str, bytes], keep: Sequence[str]) -> list[str]:
         """Make the checkout hold `tree` under `overlay`, and return the paths whose content may have changed.
@@ -45,11 +38,13 @@ class Checkout:
         try:
             touched = self._switch(tree, carried, keep)
         except (GitError, OSError):  # a test, or a kill half-way, damaged it
-            shutil.rmtree(self.root, ignore_errors=True)
+            clear(self.root)
             touched = self._switch(tree, carried, keep)
         # The journal comes first, so that an overlay never outlives a killed check.
         self._journal.write_bytes(join_z([*touched, *overlay]))
         for path, content in overlay.items():
+            if not is_inside(self.root, path):
+                raise GitError(f"{path} lies behind a symbolic link, so it cannot be changed in a scratch checkout")
             file = self.root / path
             mode = file.stat().st_mode if file.exists() else 0o644
             file.unlink(missing_ok=True)
@@ -57,7 +52,7 @@ class Checkout:
             file.write_bytes(content)
             file.chmod(mode)
         for folder in (self.out, self.temp):
-            shutil.rmtree(folder, ignore_errors=True)
+            clear(folder)
             folder.mkdir(mode=0o700, exist_ok=True)
         self.kept.mkdir(exist_ok=True)
         self._overlay = list(overlay)
@@ -74,34 +69,45 @@ class Checkout:
     def _switch(self, tree: str, carried: Carried, keep: Sequence[str]) -> list[str]:
         index = self.root / ".git" / "index"
         if not index.exists():
-            shutil.rmtree(self.root, ignore_errors=True)
+            clear(self.root)
         self._pose_as_repository()
         index.with_suffix(".lock").unlink(missing_ok=True)
         # The user's git directory brings their line-ending and filter settings; only our index is written.
         env = {"GIT_DIR": str(self._repo.git_dir), "GIT_WORK_TREE": str(self.root), "GIT_INDEX_FILE": str(index)}
 
         def git(*args: str) -> bytes:
-            return self._repo.git(*args, env=env, cwd=self.root)
+            return self._repo.git(*args, env=env, cwd=self.root, settings=self._settings)
 
         touched = split_z(self._journal.read_bytes()) if self._journal.exists() else []
         for path in touched:
-            (self.root / path).unlink(missing_ok=True)
+            if is_inside(self.root, path):
+                (self.root / path).unlink(missing_ok=True)
         if index.exists():
             touched += split_z(git("diff-index", "--name-only", "-z", "--ignore-submodules", tree))
             self._journal.write_bytes(join_z(touched))
         if touched or not index.exists():
             git("read-tree", "--reset", "-u", tree)
         linked = ["/" + re.sub(r"([^\w/])", r"\\\1", path) for path in carried.links]
-        for path in split_z(git("ls-files", "-oz", *(f"--exclude={pattern}" for pattern in (*keep, *linked)))):
+        others = split_z(git("ls-files", "-oz", *(f"--exclude={pattern}" for pattern in (*keep, *linked))))
+        tracked: set[str] = set()
+        for entry in split_z(git("ls-files", "-sz")) if carried.copies or (self.root / ".gitmodules").exists() else ():
+            tracked.add(path := entry.partition("\t")[2])
+            if entry.startswith(SUBMODULE):  # git does not look inside
+                others += (
+                    os.path.relpath(f"{top}/{name}", self.root)
+                    for top, _, names in os.walk(self.root / path)
+                    for name in names
+                )
+        for path in others:
             if path not in carried.copies:
                 self._remove(self.root / path)
                 touched.append(path)
-        carried.place(self._repo.root, self.root)
+        carried.place(self._repo.root, self.root, tracked)
         return list(dict.fromkeys(touched))
 
     def _remove(self, path: Path) -> None:
         if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
+            clear(path)
         else:
             path.unlink()
         with contextlib.suppress(OSError):
@@ -119,55 +125,34 @@ class Checkout:
             (folder / "packed-refs").write_bytes(tags)
             if (self._repo.common_dir / "shallow").exists():
                 shutil.copy(self._repo.common_dir / "shallow", folder)
+            if len(head.strip()) == 64:
+                (folder / "config").write_text(
+                    "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+                )
             (folder / "HEAD").write_text(head)
-
-    def _new_temp(self) -> Path:
-        """A short path, since socket names are limited. The link lets the next check clear up after a killed one."""
-        _drop_temp(self._slot)
-        folder = Path(tempfile.mkdtemp(prefix="rf-")).resolve()
-        (self._slot / "temp").symlink_to(folder)
-        return folder
 
 
 @contextlib.contextmanager
 def checkout(repo: Repo) -> Iterator[Checkout]:
     """A checkout that no other process or thread is using."""
-    slots = (cache_home() / f"{digest(ascii(repo.root))[:12]}-{number}" for number in itertools.count())
-    slot, lock = next((slot, lock) for slot in slots if (lock := _claim(slot)))
-    with lock:
-        try:
-            yield Checkout(repo, slot)
-        finally:
-            _drop_temp(slot)
+    name = digest(ascii(repo.root))[:12]
+    with slots.claimed(name) as slot:
+        yield Checkout(repo, slot)
 
 
-def prune() -> None:
-    """Remove idle checkouts that are old or past the cap, least recently used first."""
-    with contextlib.suppress(OSError):  # another check may be pruning too
-        locks = sorted(cache_home().glob("*/lock"), key=lambda lock: -lock.stat().st_mtime)
-        for rank, path in enumerate(locks):
-            stale = rank >= KEPT_CHECKOUTS or time.time() - path.stat().st_mtime > KEPT_DAYS * 86400
-            if stale and (lock := _claim(path.parent)):
-                with lock:
-                    _drop_temp(path.parent)
-                    shutil.rmtree(path.parent / "tree", ignore_errors=True)
-                    shutil.rmtree(path.parent, ignore_errors=True)
+def _lfs_settings(repo: Repo, file: Path) -> list[str]:
+    """What the user has not downloaded from Git LFS stays a pointer here too. A long list needs a file."""
+    if not (repo.common_dir / "lfs").exists():
+        return []
+    paths = split_z(repo.git("ls-files", "-z", ":(attr:filter=lfs)"))
+    if not (left := [path for path in paths if not _is_downloaded(repo.root / path)]):
+        return []
+    patterns = ["*"] if left == paths else ["/" + re.sub(r"[^\w/.-]", "?", path) for path in left]
+    file.write_bytes(os.fsencode(f"[lfs]\nfetchexclude = {','.join(patterns)}\n"))
+    return [f"include.path={file}"]
 
 
-def _claim(slot: Path) -> IO[bytes] | None:
-    slot.mkdir(parents=True, exist_ok=True, mode=0o700)
-    lock = (slot / "lock").open("ab")
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        os.utime(slot / "lock")
-    except OSError:
-        lock.close()
-        return None
-    return lock
-
-
-def _drop_temp(slot: Path) -> None:
-    link = slot / "temp"
-    if link.is_symlink():
-        shutil.rmtree(link.readlink(), ignore_errors=True)
-        link.unlink()
+def _is_downloaded(file: Path) -> bool:
+    return file.is_file() and (
+        file.stat().st_size > 1024 or not file.read_bytes().startswith(b"version https://git-lfs")
+    )

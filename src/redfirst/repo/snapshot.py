@@ -18,7 +18,8 @@ MAX_FILE_BYTES = 500_000_000
 
 @contextmanager
 def temporary_index(repo: Repo, source: Path | None = None) -> Iterator[dict[str, str]]:
-    with tempfile.TemporaryDirectory(prefix="redfirst-") as folder:
+    (repo.state / "temp").mkdir(exist_ok=True)  # what a kill leaves there is swept up later
+    with tempfile.TemporaryDirectory(dir=repo.state / "temp") as folder:
         index = Path(folder) / "index"
         if source and source.exists():
             # The modification time comes too: git uses it to catch a same-second, same-size edit.
@@ -34,20 +35,29 @@ class Snapshot:
         self._index = _plain_index(repo)
         self._dirty: list[str] = []
         self.ignored: list[str] = []  # folders end in "/"
-        status = repo.git(
-            *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
-            *("--ignored=matching", "--ignore-submodules=dirty"),
-            env={"GIT_INDEX_FILE": str(self._index)},
-        )
+        self.edited = False  # whether a tracked file differs from HEAD
+        try:
+            status = repo.git(
+                *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
+                *("--ignored=matching", "--ignore-submodules=dirty"),
+                env={"GIT_INDEX_FILE": str(self._index)},
+            )
+        except GitError:
+            self._index.unlink(missing_ok=True)  # in case it is the copy that is damaged
+            raise
         for entry in split_z(status):
             state, path = entry[:2], entry[3:]
+            self.edited |= state not in ("!!", "??")
             if state == "!!":
                 self.ignored.append(path)
             elif "U" in state or state in ("AA", "DD"):
                 raise GitError(f"{path} has an unresolved merge conflict. Resolve it first")
             elif state[1] != " " and not path.endswith("/"):  # a folder here is a repository of its own
                 self._dirty.append(path)
-        self.fingerprint = digest(self._index.name, [_content(repo.root / path) for path in self._dirty])
+        inner = {path: Snapshot(module) for path, module in submodules(repo)}
+        self.edited_submodules: list[str] = [path for path, one in inner.items() if one.edited or one.edited_submodules]
+        contents = [_content(repo.root / path) for path in self._dirty]
+        self.fingerprint: str = digest(self._index.name, contents + [one.fingerprint for one in inner.values()])
 
     @cached_property
     def tree(self) -> str:
@@ -55,6 +65,15 @@ class Snapshot:
             update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             self._repo.git(*update, stdin=join_z(self._dirty), env=env)
             return self._repo.text("write-tree", env=env)
+
+
+def submodules(repo: Repo) -> Iterator[tuple[str, Repo]]:
+    """Those that are checked out."""
+    if (repo.root / ".gitmodules").is_file():
+        listed = repo.git("config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$", check=False)
+        for path in (entry.partition("\n")[2] for entry in split_z(listed)):
+            if repo.root in (folder := (repo.root / path).resolve()).parents and (folder / ".git").exists():
+                yield path, Repo(folder)
 
 
 def _content(path: Path) -> str:

@@ -2,19 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
+from typing import IO
+from weakref import WeakValueDictionary
 
 from msgspec import Struct
 
-from redfirst.repo.git import Repo, join_z, split_z
+from redfirst.errors import GitError
+from redfirst.repo.git import LOST, Repo, join_z, split_z
 from redfirst.repo.snapshot import temporary_index
 
-_HUNK = re.compile(rb"^(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE)
+_HUNK = re.compile(rb"^(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)")
+_DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
 SUBMODULE = "160000"
+MAX_CHANGED_FILES = 20_000
+MAX_READ_BYTES = 50_000_000
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, gc=False):
     mode: str
     id: str
 
@@ -38,6 +46,13 @@ class Change(Struct):
         return old, [range(hunk.new.start - 1, hunk.new.stop + 1) for hunk in self.hunks]
 
 
+class _Listing(dict[str, Entry]):
+    """A plain dict cannot be referred to weakly."""
+
+
+_listings: WeakValueDictionary[str, _Listing] = WeakValueDictionary()  # by id, while any tree holds them
+
+
 class Tree:
     def __init__(self, repo: Repo, name: str) -> None:
         self.repo = repo
@@ -46,8 +61,12 @@ class Tree:
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        listed = (line.split("\t", 1) for line in split_z(self.repo.git("ls-tree", "-rz", self.name)))
-        return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in listed}
+        if (listing := _listings.get(self.name)) is None:
+            listed = (line.split("\t", 1) for line in split_z(self.repo.git("ls-tree", "-rz", self.name)))
+            listing = _Listing((path, Entry(about[:6], about.rpartition(" ")[2])) for about, path in listed)
+            if re.fullmatch("[0-9a-f]{40,}", self.name):
+                _listings[self.name] = listing
+        return listing
 
     def read(self, path: str) -> bytes | None:
         return self.read_all([path]).get(path)
@@ -61,12 +80,15 @@ class Tree:
         wanted = [path for path in paths if path not in self._contents and path in self.entries]
         wanted = [path for path in wanted if self.entries[path].mode != SUBMODULE]
         if wanted:
-            stream = self.repo.git("cat-file", "--batch", stdin="\n".join(self.entries[p].id for p in wanted).encode())
-            at = 0
-            for path in wanted:
-                start = stream.index(b"\n", at) + 1
-                end = start + int(stream[at:start].split()[2])
-                self._contents[path], at = stream[start:end], end + 1
+            with self._spooled("cat-file", "--batch", stdin="\n".join(self.entries[p].id for p in wanted)) as stream:
+                for path in wanted:
+                    size = stream.readline().split()[-1]
+                    if not size.isdigit():
+                        raise GitError(f"git does not have the content of {path}. {LOST}")
+                    if int(size) > MAX_READ_BYTES:
+                        raise GitError(f"{path} would have to be read, and is over {MAX_READ_BYTES // 10**6} MB")
+                    self._contents[path] = stream.read(int(size))
+                    stream.read(1)
         return {path: content for path in paths if (content := self._contents.get(path)) is not None}
 
     def grep(self, texts: Sequence[str], *, words: bool = False) -> dict[str, set[str]]:
@@ -81,23 +103,38 @@ class Tree:
                 found.setdefault(text, set()).add(path.removeprefix(f"{self.name}:"))
         return found
 
-    def changes_since(self, old: "Tree") -> list[Change]:
-        options = ("-r", "-z", "--raw", "-p", "-U0", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv")
-        raw, _, patch = self.repo.git("diff-tree", *options, "--text", old.name, self.name).partition(b"\0\0")
-        hunks: dict[tuple[str, str], dict[Hunk, None]] = {}
-        current: dict[Hunk, None] = {}
-        for before, after, *numbers in _HUNK.findall(patch):
-            if before:
-                current = hunks.setdefault((before.decode(), after.decode()), {})
-            else:
-                current[Hunk(_lines(*numbers[:2]), _lines(*numbers[2:]))] = None
-        fields = os.fsdecode(raw).split("\0")
+    def differences(self, old: "Tree") -> list[Change]:
+        """The changed files without their hunks. It lists neither tree, so its cost follows the change."""
+        fields = split_z(self.repo.git(*_DIFF, "-z", old.name, self.name))
         changes = []
-        for about, path in zip(fields[::2], fields[1::2], strict=False):
+        for about, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, _ = about[1:].split()
             before = Entry(old_mode, old_id) if int(old_mode) else None
             after = Entry(new_mode, new_id) if int(new_mode) else None
-            changes.append(Change(path, before, after, list(hunks.get((old_id, new_id), ()))))
+            changes.append(Change(path, before, after, []))
+        return changes
+
+    def changes_since(self, old: "Tree") -> list[Change]:
+        changes = self.differences(old)
+        if len(changes) > MAX_CHANGED_FILES:
+            raise GitError(
+                f"{len(changes):,} files changed, and the limit is {MAX_CHANGED_FILES:,}."
+                " Pass a nearer --base, or add generated files to .gitignore"
+            )
+        options = ("-p", "-U0", "--full-index", "--no-ext-diff", "--no-textconv", "--text")
+        hunks: dict[tuple[str, str], dict[Hunk, None]] = {}
+        current: dict[Hunk, None] = {}
+        with self._spooled(*_DIFF, *options, old.name, self.name) as patch:
+            for found in filter(None, map(_HUNK.match, _line_starts(patch))):
+                before, after, *numbers = found.groups(b"")
+                if before:
+                    current = hunks.setdefault((before.decode(), after.decode()), {})
+                else:
+                    current[Hunk(_lines(*numbers[:2]), _lines(*numbers[2:]))] = None
+        for change in changes:
+            absent = "0" * len((change.old or change.new or Entry("", "")).id)
+            old_id, new_id = (entry.id if entry else absent for entry in (change.old, change.new))
+            change.hunks = list(hunks.get((old_id, new_id), ()))
         return changes
 
     def edited(self, edits: Mapping[str, Entry | bytes | None]) -> "Tree":
@@ -114,6 +151,22 @@ class Tree:
             self.repo.git("read-tree", self.name, env=env)
             self.repo.git("update-index", "--replace", "-z", "--index-info", stdin=join_z(sorted(lines)), env=env)
             return Tree(self.repo, self.repo.text("write-tree", env=env))
+
+    @contextmanager
+    def _spooled(self, *args: str, stdin: str = "") -> Iterator[IO[bytes]]:
+        """Output that may be too large to hold."""
+        with tempfile.TemporaryFile(dir=self.repo.state) as file:
+            self.repo.git(*args, stdin=stdin.encode(), into=file)
+            file.seek(0)
+            yield file
+
+
+def _line_starts(file: IO[bytes]) -> Iterator[bytes]:
+    at_start = True
+    while piece := file.readline(1 << 16):
+        if at_start:
+            yield piece
+        at_start = piece.endswith(b"\n")
 
 
 def _lines(start: bytes, count: bytes) -> range:

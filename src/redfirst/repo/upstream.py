@@ -19,11 +19,12 @@ def take_in(repo: Repo, base: str, old: str, new: str) -> str:
     if base == old:
         return new
     edits: dict[str, Entry | bytes | None] = {}
-    for path in before.entries.keys() | after.entries.keys():
-        mine, was, now = (tree.entries.get(path) for tree in (ours, before, after))
-        if was != now and mine == was:
+    own = {change.path: change.new for change in ours.differences(before)}
+    for change in after.differences(before):
+        path, was, now = change.path, change.old, change.new
+        if path not in own:
             edits[path] = now
-        elif was != now and mine and was and now and (merged := _merge(repo, path, ours, before, after)) is not None:
+        elif own[path] and was and now and (merged := _merge(repo, path, ours, before, after)) is not None:
             edits[path] = merged
     return ours.edited(edits).name
 
