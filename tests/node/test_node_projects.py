@@ -213,3 +213,11 @@ def test_an_instance_is_pinned_through_its_methods(shop, check, outcome):
     shop.append("shop.test.js", f"it('adds', async () => assert.ok(await start().add(5).end() {check}));")
 
     assert shop.append("shop.test.js", "import { start } from './sum.js';").check().outcome == outcome
+
+
+def test_init_names_the_runner_and_the_commands_as_they_are_typed(shop):
+    scripts = {"test": "node --test", "lint": "eslint ."}
+    shop.commit({"package.json": manifest(scripts=scripts), "pnpm-lock.yaml": "", "tsconfig.json": "{}"})
+
+    assert "Tests: node --test in ./, through `pnpm run test`" in shop.run("init", "--yes", "--host", "claude").stdout
+    assert "- Lint and types: `pnpm run lint`\n" in (shop.root / "AGENTS.md").read_text()

@@ -15,7 +15,7 @@ from redfirst.repo.snapshot import Snapshot
 
 FILE = "AGENTS.md"
 IMPORTERS = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
-_BARE_COMMANDS = {"go test": "go test ./...", "node": "", "command": ""}  # where the runner's name is not its command
+_BARE_COMMANDS = {"go test": "go test ./...", "command": ""}  # where the runner's name is not its command
 _DONE = """
 ## Done means
 
@@ -59,7 +59,7 @@ def _text(split: Split, notes: list[str]) -> str:
     for runner in () if any(checks) else split.runners:
         # Only the project's own commands, which read the same on every machine and need no toolchain to find.
         with suppress(RunnerError):
-            checks += [command for command in runner.linters() if not runner.folder and "{files}" not in command]
+            checks += [command for command in runner.lint_commands() if not runner.folder and "{files}" not in command]
     if checks := [f"`{command}`" for command in dict.fromkeys(checks) if command]:
         lines.append(f"- Lint and types: {', '.join(checks)}")
     more = "".join(f", or `{pattern}`" for pattern in split.config.scope.ask if not pattern.startswith("!"))

@@ -189,6 +189,10 @@ class Runner:
         """The project's own lint and type commands, to try new suppressions against."""
         return []
 
+    def lint_commands(self) -> list[str]:
+        """The same, as a person would type them."""
+        return self.linters()
+
     def environment(self, job: Job) -> dict[str, str]:
         """What makes a command in the checkout use the checkout's code."""
         return job.environment()

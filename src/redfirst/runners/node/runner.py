@@ -11,11 +11,12 @@ from redfirst.runners.base import Fate, Job, Run, Runner, Trial, Workspace
 from redfirst.runners.node import layout, packages, scripts
 from redfirst.runners.node.packages import Package
 
+_TITLES = {"vitest": "Vitest", "jest": "Jest", "node": "node --test", "playwright": "Playwright"}
+_MANAGERS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
 _DATABASES = {"pg", "postgres", "mysql", "mysql2", "mongodb", "mongoose", "redis", "ioredis", "@prisma/client", "mssql"}
 
 
 class NodeRunner(Runner):
-    name = "node"
     suffixes = (*layout.SUFFIXES, ".vue", ".svelte")
     keep = ("node_modules",)
     caches = (Path.home() / ".npm",)
@@ -23,6 +24,8 @@ class NodeRunner(Runner):
     def __init__(self, workspace: Workspace, members: list[Package]) -> None:
         super().__init__(workspace, members[0].folder)
         self.packages = members
+        tools = {tool for one in members for tool in one.scripted or one.tools(members[0]) * bool(one.tests)}
+        self.name = " and ".join(title for tool, title in _TITLES.items() if tool in tools) or "Node.js"
 
     @cached_property
     def affected(self) -> list[Package]:
@@ -69,8 +72,16 @@ class NodeRunner(Runner):
         return any(package.has_playwright or package.dependencies & _DATABASES for package in self.affected)
 
     def verify_command(self) -> str:
-        names = scripts.entry_scripts(self.packages[0].manifests[-1])
-        return " && ".join(f"npm run {name}" for name in names)
+        top = self.packages[0]
+        names = scripts.entry_scripts(top.manifests[-1])
+        return " && ".join(map(self._typed, names)) or " && ".join(
+            f"npx {scripts.DEFAULTS[tool]}".replace("npx node", "node") for tool in top.tools(top)
+        )
+
+    def lint_commands(self) -> list[str]:
+        return [
+            self._typed(name) for name in scripts.CHECKERS if name in self.packages[0].manifests[-1].get("scripts", ())
+        ]
 
     def linters(self) -> list[str]:
         found: list[str] = []
@@ -100,6 +111,10 @@ class NodeRunner(Runner):
         from redfirst.runners.node.session import Session
 
         return attack(Session(self, job), groups, workers)
+
+    def _typed(self, script: str) -> str:
+        locked = (name for file, name in _MANAGERS.items() if self.folder + file in self.workspace.new.entries)
+        return f"{next(locked, 'npm')} run {script}"
 
     def _holds_test_settings(self, path: str) -> bool:
         trees = (self.workspace.old, self.workspace.new)

@@ -16,6 +16,7 @@ _TOOLS = {
 _FOREIGN = re.compile(
     r"(?<![\w.:-])(_?mocha|ava|tape?|uvu|jasmine|karma|borp|poku|qunit|wtr|(bun|deno|ng) test|cypress run)(?![\w./:-])"
 )
+CHECKERS = ("lint", "typecheck", "type-check", "check-types", "check:types", "types", "test:types", "tsc")
 DEFAULTS = {"vitest": "vitest run", "jest": "jest", "playwright": "playwright test", "node": "node --test"}
 _PIECE = re.compile(r"(?:\"[^\"]*\"|'[^']*'|\([^()]*\)|(?<!&)&(?!&)|[^&;\n])+")
 _MANAGER = r"(?:npm|pnpm|yarn|bun)(?: -s| --silent)?"
@@ -105,5 +106,4 @@ def foreign_runner(steps: list[Step]) -> str:
 
 
 def checkers(manifest: Manifest) -> list[str]:
-    names = ("lint", "typecheck", "type-check", "check-types", "check:types", "types", "test:types", "tsc")
-    return [step.command for name in names for step in steps_of(manifest, name) if step.kind in ("check", "other")]
+    return [step.command for name in CHECKERS for step in steps_of(manifest, name) if step.kind in ("check", "other")]
