@@ -3,24 +3,28 @@
 import asyncio
 import subprocess
 import sys
+from importlib.metadata import version
 from typing import Literal
 
-from mcp.server import MCPServer
+from mcp.server import MCPServer, Server
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
-from mcp.types import ToolAnnotations
+from mcp.types import (
+    CallToolRequestParams,
+    CallToolResult,
+    InputRequiredResult,
+    ListToolsResult,
+    TextContent,
+    ToolAnnotations,
+)
 
-server = MCPServer(
-    "redfirst",
-    instructions="Call `check` before you say that a change is done. Call `recall` when you begin a task.",
-    log_level="WARNING",
-)
-reading = server.tool(structured_output=False, annotations=ToolAnnotations(read_only_hint=True))
-adding = server.tool(
-    structured_output=False, annotations=ToolAnnotations(destructive_hint=False, open_world_hint=False)
-)
-changing = server.tool(structured_output=False)
+INSTRUCTIONS = "Call `check` before you say that a change is done. Call `recall` when you begin a task."
+
+tools = MCPServer("redfirst", log_level="WARNING")
+reading = tools.tool(structured_output=False, annotations=ToolAnnotations(read_only_hint=True))
+adding = tools.tool(structured_output=False, annotations=ToolAnnotations(destructive_hint=False, open_world_hint=False))
+changing = tools.tool(structured_output=False)
 
 
 def _run(*words: str) -> str:
@@ -79,10 +83,28 @@ def forget(name: str, detail: str | None = None) -> str:
     return _run("memory", "forget", *[f"--detail={detail}"] * (detail is not None), "--", name)
 
 
+async def _list_tools(*_: object) -> ListToolsResult:
+    return ListToolsResult(tools=await tools.list_tools())
+
+
+async def _call_tool(_: object, params: CallToolRequestParams) -> CallToolResult | InputRequiredResult:
+    try:
+        return await tools.call_tool(params.name, params.arguments or {})
+    except ToolError as error:
+        return CallToolResult(content=[TextContent(type="text", text=str(error))], is_error=True)
+
+
 async def _serve() -> None:
-    """By handshake only. With a slow start, Copilot CLI gives up on discovery, and `run` would then refuse it."""
+    """By handshake only. With a slow start, Copilot CLI gives up on discovery, and `tools.run` would then refuse it."""
+    server = Server(
+        "redfirst",
+        version=version("redfirst"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=_list_tools,
+        on_call_tool=_call_tool,
+    )
     async with stdio_server() as (incoming, outgoing):
-        await serve_loop(server._lowlevel_server, incoming, outgoing, lifespan_state={})
+        await serve_loop(server, incoming, outgoing, lifespan_state={})
 
 
 asyncio.run(_serve())
