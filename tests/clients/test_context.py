@@ -79,7 +79,7 @@ def test_rules_skills_memory_and_our_server_reach_the_model(shop, tmp_path, host
 
     if host in RESUME:
         seen = agent.run([agent.say()], command=[*RESUME[host], "Go on"])
-        assert seen.requests, seen
+        assert seen.first("redfirst checks your change when you stop") == seen.first("MEMORY-FACT") == 0, seen
         # OpenCode gets a prompt's rules in its system text, so the earlier copy is gone.
         assert (counts(seen, "RULE-ONCE")[0], counts(seen, "RULE-REQUEST")[0]) == (1, 1 + (host != "opencode")), seen
 

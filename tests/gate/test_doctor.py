@@ -28,4 +28,4 @@ def test_checks_that_cannot_fail_and_hooks_that_are_off_are_faults(shop):
     assert done.returncode == 1
     for text in ("verify command stays green", "stays green with a lint error", "fails with nothing planted"):
         assert text in done.stdout
-    assert "sets disableAllHooks" in done.stdout and "lacks some hooks" in done.stdout
+    assert "turns the hooks off" in done.stdout and "lacks some hooks" in done.stdout

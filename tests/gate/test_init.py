@@ -111,7 +111,7 @@ def test_hosts_are_detected_without_being_started(shop, tmp_path, monkeypatch):
 
 def test_the_hook_command_never_changes():
     """Codex silently skips a hook whose text differs from the one that was trusted."""
-    assert wiring.COMMAND.format(host="codex", event="Stop") == "redfirst hook codex Stop 2>/dev/null || true"
+    assert wiring.command(hosts.load("codex"), "Stop") == "redfirst hook codex Stop 2>/dev/null || true"
 
 
 def test_git_hooks_stop_a_cheat(red_shop, tmp_path):

@@ -12,9 +12,6 @@ from redfirst.context.managed import Part, block, whole
 from redfirst.hosts.base import SECONDS, Host
 from redfirst.repo.git import Repo, clean_environment
 
-# `|| true` keeps a teammate without redfirst unharmed. Codex trusts a hook by its text, so never reword this.
-COMMAND = "redfirst hook {host} {event} 2>/dev/null || true"
-
 _LAST_PUSHED = "$(git merge-base HEAD $(git rev-parse --remotes) 2>/dev/null)"  # if empty, the usual base
 _GIT_HOOKS = {
     "pre-commit": "redfirst audit --base HEAD </dev/null || [ $? -ne 1 ] || exit 1",
@@ -26,6 +23,11 @@ def detect_hosts(repo: Repo) -> list[Host]:
     """Those that the project has files for, or whose command is on PATH. No client is started."""
     known = map(hosts.load, hosts.FILES)
     return [h for h in known if shutil.which(h.name) or any((repo.root / sign).exists() for sign in h.signs)]
+
+
+def command(host: Host, event: str) -> str:
+    """A teammate without redfirst is unharmed. Codex trusts a hook by its text, so never reword this."""
+    return f"redfirst hook {host.name} {event} 2>/dev/null || {host.stand_in(host.events[event])}"
 
 
 def host_hooks(host: Host) -> Part:
@@ -47,8 +49,7 @@ def host_hooks(host: Host) -> Part:
             present = jsonc.find(text, ["hooks", event])
             # An entry that the person has tuned, or joined with their own, stays as it is.
             if not (present and f"redfirst hook {host.name} {event}" in str(present.value)):
-                entry = host.entry(COMMAND.format(host=host.name, event=event), SECONDS[kind])
-                text = jsonc.append(text, ["hooks", event], entry)
+                text = jsonc.append(text, ["hooks", event], host.entry(command(host, event), SECONDS[kind]))
         return text
 
     return Part(path, "hooks", add, strip)

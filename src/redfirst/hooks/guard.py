@@ -5,7 +5,7 @@ import os
 
 from redfirst.hooks.effects import Effects
 from redfirst.hooks.place import Place, read_text, write_text
-from redfirst.hosts import HOOK_FILES
+from redfirst.hosts import HOME_FILES, HOOK_FILES
 from redfirst.hosts.base import Event, Reply
 from redfirst.policy.plan import live_task
 from redfirst.policy.scope import CONFIG_PATH, Scope, is_memory
@@ -43,7 +43,7 @@ def _limits(event: Event, place: Place, effects: Effects) -> Reply:
 
 
 def _writes(event: Event, place: Place, scope: Scope, writes: list[str]) -> Reply:
-    settings = [os.path.realpath(os.path.expanduser(f"~/{name}")) for name in HOOK_FILES]
+    settings = [os.path.realpath(os.path.expanduser(f"~/{name}")) for name in HOME_FILES]
     machinery = (f"{place.common_dir}/redfirst/", f"{place.common_dir}/hooks/", f"{place.state}/")
     mending, asked = place.note("mend").split("\0"), {}
     task = live_task(lambda path: read_text(os.path.join(place.root, path)), place.git_dir, place.common_dir)

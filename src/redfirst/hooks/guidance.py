@@ -49,8 +49,7 @@ def _due(found: list[rules.Rule], event: Event, place: Place) -> list[rules.Rule
         sent = set()
     in_play = _named(event, place) if any(rule.globs for rule in found) else []
     in_play = in_play or [item[5:] for item in before if item.startswith("file ")]
-    # OpenCode's plugin keeps what a prompt gave only until the next one, and a resumed chat has no start.
-    fleeting = event.host.name == "opencode" and event.kind != "after"
+    fleeting = event.host.prompt_text == "fleeting" and event.kind != "after"
     due = []
     for rule in found:
         name = f"{rule.path} {event.payload.get('agent_id', '')}"  # a subagent has a context of its own
@@ -60,8 +59,8 @@ def _due(found: list[rules.Rule], event: Event, place: Place) -> list[rules.Rule
             wanted = event.kind == "after"
         elif event.kind == "start":
             wanted = unsent and rule.strictness == "system" and not (rule.globs or fleeting)
-        else:  # Cursor takes no text with a prompt, so there it comes after the turn's first tool call
-            wanted = unsent and (event.kind, event.host.name) != ("prompt", "cursor")
+        else:  # what a prompt cannot carry comes after the turn's first tool call
+            wanted = unsent and (event.kind, event.host.prompt_text) != ("prompt", "lost")
         if wanted and rule.covers(in_play):
             due.append(rule)
             sent.add(for_chat if rule.strictness == "system" and not fleeting else for_turn)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+import tomllib
 from collections.abc import Iterator
 
 from redfirst import hosts
@@ -30,8 +31,8 @@ def _host(place: Place, host: Host) -> Outcome:
                 return Outcome(
                     "fault", f"{host.title}: {path} lacks some hooks. Run `redfirst init --host {host.name}`"
                 )
-            if text and path.endswith(".json") and (off := jsonc.find(text, ["disableAllHooks"])) and off.value:
-                return Outcome("fault", f"{host.title}: {path} sets disableAllHooks")
+            if _is_off(host, path, text):
+                return Outcome("fault", f"{host.title}: {path} turns the hooks off, with `{host.off_switch[0]}`")
         except ValueError as error:
             return Outcome("fault", f"{host.title}: cannot read {path}: {error}")
     beats = {kind: place.heartbeat(host.name, kind) for kind in ("prompt", "before", "stop")}
@@ -45,3 +46,13 @@ def _host(place: Place, host: Host) -> Outcome:
     if "before" not in fired:
         return Outcome("note", f"{host.title}: the stop hook last fired {when}, but the tool hook never has")
     return Outcome("ok", f"{host.title}: the hooks fire; the last stop was {when}")
+
+
+def _is_off(host: Host, path: str, text: str) -> bool:
+    if not text.strip() or path.endswith(".js"):
+        return False
+    keys, off = host.off_switch
+    value = tomllib.loads(text) if path.endswith(".toml") else jsonc.parse(text).value
+    for key in keys.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value is off

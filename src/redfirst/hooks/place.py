@@ -9,6 +9,7 @@ class Place:
     idle: the agent has stopped, so what changes now is the person's. escalation: why the agent gave up.
     mend: protected paths that it was told to put back. undelivered: a send-back that the host could not give.
     asked: paths that the host is putting to the person. drafted: the test files that the agent has saved.
+    unbriefed: a prompt came that could not carry the task's brief.
     """
 
     def __init__(self, root: str, git_dir: str, session: str) -> None:

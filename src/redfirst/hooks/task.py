@@ -12,16 +12,27 @@ _FRESH = "Tell the person, and offer to run `redfirst handoff` so that a new cha
 
 
 def guidance(event: Event, place: Place) -> str:
-    if event.kind == "after" or os.environ.get(ROLE):  # `run` gives its agents their own brief
+    if os.environ.get(ROLE):  # `run` gives its agents their own brief
         return ""
     parts = [_fullness(event, place)] if event.kind == "prompt" else []
     if event.kind == "start" and os.path.exists(f"{place.root}/PROGRESS.md"):
         from redfirst.tasks.handoff import briefing
 
         parts.append(briefing(place.root))
-    if read_text(f"{place.state}/task"):
+    if _is_time(event, place) and read_text(f"{place.state}/task"):
         parts += _task(event, place)
     return "\n\n".join(filter(None, parts))
+
+
+def _is_time(event: Event, place: Place) -> bool:
+    """Whether a brief given now reaches the agent, and does not stay in its system text past the step."""
+    if event.host.prompt_text == "fleeting":
+        return event.kind == "prompt"
+    if event.host.prompt_text == "kept" or event.kind == "start":
+        return event.kind != "after"
+    if event.kind == "prompt":
+        place.leave("unbriefed", "yes")
+    return event.kind == "after" and bool(place.take("unbriefed"))
 
 
 def _task(event: Event, place: Place) -> list[str]:
@@ -38,7 +49,7 @@ def _task(event: Event, place: Place) -> list[str]:
     name, step = cycle.task.name, cycle.step
     had, _, was = place.note("task").partition(" ")
     place.leave("task", f"{name} {step}")
-    if (had, was) == (name, step) and event.kind == "prompt":
+    if (had, was) == (name, step) and event.kind != "start" and event.host.prompt_text != "fleeting":
         return []
     if had and had != name:
         return [f"redfirst: this chat has worked on {had}, and a second task blurs both. {_FRESH}", brief(cycle)]

@@ -7,11 +7,12 @@ FILES = {
     "claude": (".claude/settings.json", ".claude/settings.local.json"),
     "codex": (".codex/hooks.json", ".codex/config.toml"),
     "gemini": (".gemini/settings.json",),
-    "copilot": (".github/hooks/redfirst.json",),
+    "copilot": (".github/hooks/redfirst.json", ".github/copilot/settings.json", ".github/copilot/settings.local.json"),
     "cursor": (".cursor/hooks.json",),
     "opencode": (".opencode/plugins/redfirst.js",),
 }
 HOOK_FILES = [path for paths in FILES.values() for path in paths]
+HOME_FILES = [*HOOK_FILES, ".copilot/settings.json", ".copilot/config.json"]  # from the home folder
 
 
 def load(name: str) -> Host:

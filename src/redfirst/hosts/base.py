@@ -78,7 +78,9 @@ class Host:
     asks = False  # it can put a tool call to the person
     blocks = True  # it can send an agent back
     tells = True  # it can show the person a notice at stop
+    prompt_text: Literal["kept", "fleeting", "lost"] = "kept"  # what is added to a prompt; fleeting: until the next
     header: Json | None = None  # what its hook file needs besides the hooks
+    off_switch: tuple[str, bool] = ("disableAllHooks", True)  # the dotted key and the value that turn all hooks off
 
     def parse(self, name: str, payload: Json) -> Event:
         session = text(payload, "session_id", "sessionId", "conversation_id")
@@ -105,6 +107,10 @@ class Host:
     def entry(self, command: str, seconds: int) -> Json:
         """One item of an event's list in the hook file."""
         return {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+
+    def stand_in(self, kind: Kind) -> str:
+        """The shell command that answers for redfirst where that is not installed."""
+        return "true"
 
     def plugin(self) -> str:
         """The whole hook file, for a host that takes a program."""

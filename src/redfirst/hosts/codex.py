@@ -9,6 +9,7 @@ class Codex(Host):
     title = "Codex"
     events = EVENTS
     signs = (".codex",)
+    off_switch = ("features.hooks", False)
     trust = (
         "Start `codex` once, trust the folder, and accept each hook on the review screen. Until then it skips them"
         " silently. A linked worktree needs .codex/ both in itself and in the main checkout."

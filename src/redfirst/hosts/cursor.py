@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from redfirst.hosts.base import Event, Host, Reply
 
 TYPE_CHECKING = False
@@ -16,6 +18,7 @@ EVENTS: dict[str, Kind] = {
     "stop": "stop",
 }
 HEADER = {"version": 1}
+ALLOW = {"permission": "allow"}  # it has no way to abstain: any other reply, or none, blocks the tool
 
 
 class Cursor(Host):
@@ -26,6 +29,7 @@ class Cursor(Host):
     trust = "Trust the workspace. Its command-line agent is reported to fire no stop hook under -p."
     project_variable = "CURSOR_PROJECT_DIR"
     tells = False
+    prompt_text = "lost"
     header = HEADER
 
     def parse(self, name: str, payload: Json) -> Event:
@@ -38,14 +42,18 @@ class Cursor(Host):
     def render(self, event: Event, reply: Reply) -> list[Json]:
         if event.kind == "prompt":
             return [{"continue": True}]
-        if reply.block and event.kind == "before":
-            return [{"permission": "deny", "agent_message": reply.block, "user_message": reply.block}]
+        if event.kind == "before":
+            denial = {"permission": "deny", "agent_message": reply.block, "user_message": reply.block}
+            return [denial if reply.block else ALLOW]
         if reply.block:
             return [{"followup_message": reply.block}]
         return [{"additional_context": reply.context} if reply.context else {}]
 
     def entry(self, command: str, seconds: int) -> Json:
         return {"command": command, "timeout": seconds}
+
+    def stand_in(self, kind: Kind) -> str:
+        return f"echo '{json.dumps(ALLOW)}'" if kind == "before" else "true"
 
 
 HOST = Cursor()

@@ -27,6 +27,7 @@ class Gemini(Host):
         " --skip-trust drops the hooks."
     )
     project_variable = "GEMINI_PROJECT_DIR"
+    off_switch = ("hooksConfig.enabled", False)
 
     def denial(self, event: Event, reply: Reply) -> Json:
         return {"decision": "deny", "reason": reply.block}

@@ -16,12 +16,14 @@ export const Redfirst = async ({ client, directory }) => {
     }
   }
 
+  const start = (sessionID) => context.set(sessionID, [ask("session.created", { input: { sessionID } }).context])
+
   return {
     event: async ({ event }) => {
       const id = event.properties?.sessionID
       if (event.type === "session.created") {
         if (event.properties.info?.parentID) subagents.add(id)
-        context.set(id, [ask(event.type, event).context])
+        start(id)
       } else if (event.type === "session.idle" && !subagents.has(id)) {
         const { notice } = ask(event.type, event)
         if (!notice) return
@@ -30,8 +32,9 @@ export const Redfirst = async ({ client, directory }) => {
       }
     },
     "chat.message": async (input, output) => {
+      if (!context.has(input.sessionID)) start(input.sessionID) // a resumed chat has no start event
       const added = ask("chat.message", { input, output }).context
-      context.set(input.sessionID, [context.get(input.sessionID)?.[0], added])
+      context.set(input.sessionID, [context.get(input.sessionID)[0], added])
     },
     "experimental.chat.system.transform": async (input, output) => {
       output.system.push(...(context.get(input.sessionID) ?? []).filter(Boolean))

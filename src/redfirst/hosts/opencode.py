@@ -26,6 +26,7 @@ class OpenCode(Host):
     signs = (".opencode", "opencode.json", "opencode.jsonc")
     trust = "No trust step. It cannot send an agent back: you get the verdict, and the agent gets it with your reply."
     blocks = False
+    prompt_text = "fleeting"
 
     def parse(self, name: str, payload: Json) -> Event:
         given, output = payload.get("input") or payload.get("properties") or {}, payload.get("output") or {}

@@ -30,7 +30,10 @@ from redfirst.tasks.cycle import PROVEN_STEPS, Cycle
 MAX_DIFF = 600_000  # characters
 # A client runs the hooks, plugins and servers that these name, so the change under review may not supply them.
 _CLIENT_FILES = Patterns(
-    [".claude/", ".codex/", ".gemini/", ".opencode/", "/.github/hooks/", "mcp.json", ".mcp.json", "opencode.json*"]
+    [
+        *(".claude/", ".codex/", ".gemini/", ".opencode/", "/.github/copilot/", "/.github/hooks/"),
+        *("mcp.json", ".mcp.json", "opencode.json*"),
+    ]
 )
 _ORDERS = """\
 You review a change that another agent wrote. You may read the files here. You must change none.
