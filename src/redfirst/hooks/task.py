@@ -39,11 +39,10 @@ def _task(event: Event, place: Place) -> list[str]:
     from pathlib import Path
 
     from redfirst.errors import RedfirstError
-    from redfirst.tasks.briefs import brief
     from redfirst.tasks.cycle import current
 
     try:
-        cycle = current(Path(place.root))
+        cycle = current(Path(place.root), glance=True)
     except RedfirstError:  # no task, or a state that the stop will report
         return []
     name, step = cycle.task.name, cycle.step
@@ -51,6 +50,8 @@ def _task(event: Event, place: Place) -> list[str]:
     place.leave("task", f"{name} {step}")
     if (had, was) == (name, step) and event.kind != "start" and event.host.prompt_text != "fleeting":
         return []
+    from redfirst.tasks.briefs import brief
+
     if had and had != name:
         return [f"redfirst: this chat has worked on {had}, and a second task blurs both. {_FRESH}", brief(cycle)]
     if step == "green" and was in ("red", "approve-tests"):

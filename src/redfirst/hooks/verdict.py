@@ -27,7 +27,7 @@ def judge(chat: Chat, snapshot: Snapshot, budget: float | None = None) -> Report
         session.base, session.head = take_in(repo, session.base, *arrived), arrived[1]
     saved = drafts.saved(chat.place)
     old, new = Tree(repo, session.base), Tree(repo, snapshot.tree)
-    changed = sorted({path for path, _ in old.entries.items() ^ new.entries.items() if not is_memory(path)})
+    changed = sorted(change.path for change in new.differences(old) if not is_memory(change.path))
     if not changed:
         return None
     if task := tasks.active(repo):

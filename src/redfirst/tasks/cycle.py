@@ -20,17 +20,29 @@ PROVEN_STEPS = ("review", "mend", "approve-review", "finish")
 
 
 class Cycle:
-    def __init__(self, repo: Repo, task: Task) -> None:
+    def __init__(self, repo: Repo, task: Task, *, glance: bool = False) -> None:
+        """A `glance` reads the work tree only if the step depends on it. It must not be used to judge or approve."""
         self.repo = repo
         self.task = task
         tasks.take_in_upstream(repo, task)
-        self.snapshot = Snapshot(repo)
-        self.tree = Tree(repo, self.snapshot.tree)
-        self.content = tasks.content_of(self.tree)
+        if not glance:
+            _ = self.tree
         self.spec = read_spec(repo.root, task) if task.kind == "feature" else Spec()
         self.map_path = f"{task.folder}/tests.md"
         file = repo.root / self.map_path
         self.map_text = file.read_text("utf-8-sig", errors="replace") if file.exists() else ""
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.repo)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.repo, self.snapshot.tree)
+
+    @cached_property
+    def content(self) -> str:
+        return tasks.content_of(self.tree)
 
     @property
     def step(self) -> Step:
@@ -38,8 +50,8 @@ class Cycle:
         if task.kind == "feature" and (self.spec.texts != work.agreed or not work.agreed):
             return "spec" if self.spec.problems or self.early else "approve-spec"
         if task.kind != "small" and "tests" not in task.approved:
-            return "approve-tests" if work.shown == self.tests_digest else "red"
-        if work.proven != self.content:
+            return "approve-tests" if work.shown and work.shown == self.tests_digest else "red"
+        if not work.proven or work.proven != self.content:
             return "green"
         if (answer := task.approved.get("review")) and answer.subject == tasks.review_subject(task, self.content):
             return "finish"
@@ -69,7 +81,7 @@ class Cycle:
         return Ledger(self.repo.state)
 
     def changed_since(self, tree: str) -> list[str]:
-        paths = {path for path, _ in Tree(self.repo, tree).entries.items() ^ self.tree.entries.items()}
+        paths = (change.path for change in self.tree.differences(Tree(self.repo, tree)))
         return sorted(path for path in paths if not self.task.is_paper(path))
 
     def save(self) -> None:
@@ -79,8 +91,8 @@ class Cycle:
         return current(self.repo.root)
 
 
-def current(folder: Path) -> Cycle:
+def current(folder: Path, *, glance: bool = False) -> Cycle:
     repo = Repo(folder)
     if not (task := tasks.active(repo)):
         raise RedfirstError('no task is active here. Begin one with `redfirst task new "what to do"`')
-    return Cycle(repo, task)
+    return Cycle(repo, task, glance=glance)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from markdown_it import MarkdownIt
 from msgspec import Struct
 
 
@@ -28,6 +27,8 @@ class Section(Struct):
 
 def outline(text: str) -> list[Section]:
     """The first section is what comes before any heading. Comments and code blocks hold nothing."""
+    from markdown_it import MarkdownIt
+
     text = re.sub(r"<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.DOTALL)
     sections, heading, depth = [Section("", 0, 1)], False, 0
     for token in MarkdownIt().disable(["html_block", "inline"]).parse(text):

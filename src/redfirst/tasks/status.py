@@ -8,7 +8,6 @@ from redfirst.errors import RedfirstError
 from redfirst.policy import tasks
 from redfirst.policy.tasks import Task
 from redfirst.repo.git import Repo
-from redfirst.reports.terminal import plain
 from redfirst.tasks.begin import title
 from redfirst.tasks.cycle import Cycle, Step
 
@@ -59,6 +58,8 @@ def status(folder: Path) -> Status:
 
 
 def describe(status: Status) -> str:
+    from redfirst.reports.terminal import plain  # it brings click, which a hook does without
+
     lines = [] if status.tasks else ["No task is under way."]
     for one in status.tasks:
         lines.append(f"{'*' if one.here else ' '} {one.name}: {one.says}{' (waits on you)' * one.waits_on_person}")
@@ -93,7 +94,7 @@ def _standing(repo: Repo, task: Task, done: set[str]) -> Standing:
         there = Repo(Path(root)) if go else repo
         if not ((active := tasks.active(there)) and active.name == task.name):
             return standing("paused", "paused; go back to its branch", f"{go}redfirst task start {task.name}")
-        step = Cycle(there, task).step
+        step = Cycle(there, task, glance=True).step
     except RedfirstError as error:
         return standing("unreadable", str(error), f"{go}git status", True)
     says, waits, command = STEPS[step]
