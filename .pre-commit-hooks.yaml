@@ -7,6 +7,7 @@
   always_run: true
   verbose: true
   stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"
 
 # Python's environment for a hook would pass for the project's, so the check is kept from seeing it.
 - id: redfirst-check
@@ -19,3 +20,4 @@
   pass_filenames: false
   always_run: true
   stages: [pre-push]
+  minimum_pre_commit_version: "3.2.0"

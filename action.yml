@@ -42,7 +42,7 @@ runs:
         fi
 
     - if: inputs.shard == 'merge'
-      uses: actions/download-artifact@v5
+      uses: actions/download-artifact@v7
       with:
         pattern: redfirst-shard-*
         path: ${{ runner.temp }}/redfirst/shards
@@ -73,14 +73,14 @@ runs:
         exit "$code"
 
     - if: contains(inputs.shard, '/')
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: redfirst-shard-${{ strategy.job-index }}
         path: ${{ runner.temp }}/redfirst/shards
         overwrite: true
 
     - if: always() && steps.check.outputs.verdict
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: redfirst-report-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_attempt }}
         path: ${{ runner.temp }}/redfirst/reports

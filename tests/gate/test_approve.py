@@ -42,6 +42,13 @@ def test_approving_an_untested_line_does_not_skip_the_later_checks(shop):
     assert shop.check().outcome == "refused verify-fails"
 
 
+def test_a_question_about_no_one_file_can_be_answered(shop):
+    """The approval is itself a new file, which must not void it."""
+    shop.commit({".redfirst/config.toml": "[commands]\nlint = 'false'"})
+    assert at_terminal(shop.write({"notes.md": ""}), "approve", typed="y")[0] == 0
+    assert shop.write({"notes.md": "More"}).check().outcome == "needs-human already-failing"
+
+
 def test_a_failing_test_cannot_be_approved(shop):
     shop.replace("shop.py", "490", "1")
     code, shown = at_terminal(shop, "approve", typed="y")

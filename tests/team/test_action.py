@@ -114,6 +114,14 @@ def test_the_base_of_other_events(shop, tmp_path, monkeypatch, event):
             find_target(repo, None)
 
 
+def test_a_job_that_checked_out_the_target_in_place_of_the_pull_request_proves_nothing(shop):
+    """That is what actions/checkout does on `pull_request_target`."""
+    shop.commit({"a.md": ""})
+    shop.git("update-ref", "refs/pull/7/head", "HEAD")
+    job = Job(shallow_clone(shop, "refs/heads/main"))
+    assert job.code == 2 and "holds nothing of the pull request" in job.log
+
+
 def test_init_writes_a_workflow_that_actionlint_accepts_and_keeps_an_edited_one(shop):
     need((TOOLS / "bin/actionlint").exists(), "actionlint")
     # No host may be detected, so only git is on PATH.

@@ -50,6 +50,8 @@ def validated(file):
     need(schema.exists(), "the SARIF schema")
     log = json.loads(file.read_text())
     jsonschema.validate(log, json.loads(schema.read_text()))
+    required_by_github = {"id", "shortDescription", "fullDescription", "help"}
+    assert all(rule.keys() >= required_by_github for rule in log["runs"][0]["tool"]["driver"]["rules"])
     return log["runs"][0]
 
 

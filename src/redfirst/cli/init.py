@@ -1,5 +1,6 @@
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -87,6 +88,8 @@ def command(
     steps = [f"{host.title}: {host.trust}" for host in chosen]
     if not shutil.which("redfirst"):
         steps.insert(0, "Put `redfirst` on PATH. The hooks call it by name, and do nothing without it.")
+    if answers.our_server and not find_spec("mcp"):
+        steps.append("Install redfirst with its extra, as in `pipx install '.[mcp]'`, or its MCP server cannot start.")
     if ci:
         steps.append(f"See that {workflow.PATH} installs what your tests need, and make its job a required check.")
     steps.append("Commit these files. The hooks do nothing for a teammate who has not installed redfirst.")

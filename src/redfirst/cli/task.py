@@ -6,6 +6,7 @@ from redfirst.cli.output import format_option, say, show
 from redfirst.cli.person import not_for_agents, show_status, verified
 from redfirst.errors import RedfirstError
 from redfirst.ledger import Ledger
+from redfirst.model import EXIT_CODES
 from redfirst.policy import tasks
 from redfirst.repo import worktrees
 from redfirst.repo.git import Repo
@@ -82,10 +83,13 @@ def check(form: str) -> int:
         return show(report, form)
     if cycle.step == "approve-tests":
         say(plain("\n".join([*checkpoints.criteria_lines(cycle.task), ""])))
-    code = show(report, form)
+    if [finding.id for finding in report.findings] == ["awaits-approval"]:
+        say(f"{report.findings[0].fact}.")
+    else:
+        show(report, form)
     say()
     show_status(Path.cwd())
-    return code
+    return EXIT_CODES[report.verdict]
 
 
 @command.command()

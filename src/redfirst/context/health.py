@@ -46,7 +46,8 @@ def context_health(repo: Repo) -> Iterator[Outcome]:
     yield from (Outcome("fault", site.short(text)) for text in (*site.problems, *home.problems, *plan.left))
     yield from (Outcome("note", site.short(text)) for text in site.notes)
     if changed := list(plan.changes()):
-        yield Outcome("note", f"{len(changed)} files are out of date, such as {changed[0]}. Run `redfirst sync`")
+        more = f" and {len(changed) - 1} more" * (len(changed) > 1)
+        yield Outcome("note", f"Out of date: {changed[0]}{more}. Run `redfirst sync`")
     for skill in (*sources.skills, *personal):
         yield from skill_health(site, skill)
     files = split_z(repo.git("ls-files", "-zco", "--exclude-standard"))

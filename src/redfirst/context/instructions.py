@@ -12,10 +12,12 @@ from redfirst.errors import ConfigError, RunnerError
 from redfirst.proof.split import Split
 from redfirst.repo.git import Repo
 from redfirst.repo.snapshot import Snapshot
+from redfirst.runners.base import Runner
 
 FILE = "AGENTS.md"
 IMPORTERS = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
 _BARE_COMMANDS = {"go test": "go test ./...", "command": ""}  # where the runner's name is not its command
+_PYTHON_MANAGERS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile": "pipenv"}
 _DONE = """
 ## Done means
 
@@ -51,7 +53,7 @@ def part(name: str, body: str = "") -> Part:
 
 def _text(split: Split, notes: list[str]) -> str:
     given, lines = split.config.commands, []
-    tests = {r.folder: r.verify_command() or _BARE_COMMANDS.get(r.name, r.name) for r in reversed(split.runners)}
+    tests = {r.folder: r.verify_command() or _bare_command(r, split) for r in reversed(split.runners)}
     tests = {"": given.test.replace("{junit}", "junit.xml")} if given.test else tests
     for folder, command in sorted(tests.items())[:6]:
         lines += [f"- Test{f' in `{folder}`' * bool(folder)}: `{command}`"] * bool(command)
@@ -66,6 +68,14 @@ def _text(split: Split, notes: list[str]) -> str:
     sections = ["## Commands\n\n" + "\n".join(lines)] * bool(lines) + [_DONE.format(more=more).strip()]
     sections += ["## What the code does not tell\n\n" + "\n".join(f"- {note}" for note in notes)] * bool(notes)
     return "\n\n".join(sections)
+
+
+def _bare_command(runner: Runner, split: Split) -> str:
+    """An agent's shell has no environment activated, so a Python project's manager goes first."""
+    if runner.name != "pytest":
+        return _BARE_COMMANDS.get(runner.name, runner.name)
+    files = ((folder + name, tool) for folder in (runner.folder, "") for name, tool in _PYTHON_MANAGERS.items())
+    return next((f"{tool} run pytest" for path, tool in files if path in split.new.entries), "pytest")
 
 
 def _has_it(site: Site, name: str) -> bool:

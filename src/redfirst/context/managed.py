@@ -52,7 +52,10 @@ class Plan:
         self._store = (repo.git_dir / "redfirst" if repo else Path(personal_folder())) / "managed.json"
         self.left: list[str] = []  # why each file that was only offered a part is left alone
         stored = self._store.read_bytes() if self._store.exists() else b"{}"
-        self._origins = msgspec.json.decode(stored, type=Origins)
+        try:
+            self._origins = msgspec.json.decode(stored, type=Origins)
+        except msgspec.DecodeError as error:
+            raise ConfigError(f"cannot read {self._store}: {error}. If it is damaged, move it away") from error
         self._before: dict[str, bytes | None] = {}
         self._after: dict[str, bytes | None] = {}
         self._executable: set[str] = set()

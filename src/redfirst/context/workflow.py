@@ -35,6 +35,9 @@ jobs:
 _INSTALLS = [
     {
         "uv.lock": "pipx run uv sync --all-extras",
+        "poetry.lock": "pipx install poetry && poetry install --all-extras",
+        "pdm.lock": "pipx run pdm install --group :all",
+        "Pipfile": "pipx install pipenv && pipenv install --dev",
         "requirements.txt": "python3 -m venv .venv && .venv/bin/pip install pytest -r requirements.txt",
         "pyproject.toml": "python3 -m venv .venv && .venv/bin/pip install pytest --editable .",
     },

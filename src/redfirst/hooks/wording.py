@@ -39,6 +39,7 @@ def notice(report: Report, verdict: Verdict, sent: int) -> str:
     lines += [shorten(plain(report.error), 400)] * bool(report.error)
     findings = [finding for finding in report.findings if finding.level != "note"]
     lines += _brief(findings, 6)
+    lines += _brief([finding for finding in report.findings if finding.id == "secret-withheld"], 1)
     if verdict == "refused" and sent > 1:
         lines.append("More corrections in this chat are unlikely to help: undo the change and start a fresh one.")
     if findings:

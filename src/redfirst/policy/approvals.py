@@ -13,6 +13,7 @@ from redfirst.ledger import Ledger
 from redfirst.model import Finding, Report, digest, worst_first
 from redfirst.policy import signatures
 from redfirst.policy.stored import write_json
+from redfirst.policy.tasks import content_of
 from redfirst.repo.git import Repo, split_z
 from redfirst.repo.trees import Tree
 
@@ -58,12 +59,12 @@ def can_approve(finding: Finding) -> bool:
 
 
 def subject(finding: Finding, tree: Tree) -> str:
-    """An edit to the file in question voids an approval. A known failure lasts, since its test is untouched."""
+    """An edit to the file in question, or with none to any, voids an approval. A test's known failure lasts."""
     if finding.id == "already-failing" and finding.test:
         return digest(finding.id, finding.test)
     evidence = [item for item in finding.evidence if item[0] not in _UNSTEADY]
     paths = [finding.path, *(text.rpartition(":")[0] for label, text in evidence if label == "edited")]
-    contents = [tree.entries.get(path) for path in paths] if finding.path else tree.name
+    contents = [tree.entries.get(path) for path in paths] if finding.path else content_of(tree)
     return digest(ascii((finding.id, finding.path, finding.line, finding.test, finding.fact, evidence)), contents)
 
 

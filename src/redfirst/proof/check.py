@@ -123,6 +123,7 @@ def _check(repo: Repo, options: Options, progress: Callable[[str], None], report
         stored.report.cached = True
         return approvals.applied(stored.report)
 
+    from redfirst.proof import withheld
     from redfirst.proof.authority import unsigned_approvals
     from redfirst.proof.drafts import bent_drafts
     from redfirst.proof.examine import Examination
@@ -155,6 +156,7 @@ def _check(repo: Repo, options: Options, progress: Callable[[str], None], report
                     report.findings += bent_drafts(lab, split, examination.harness, options.drafts)
         except RunnerError as error:  # the other projects may still have something to refuse
             report.error = report.error or f"{runner.folder}: {error}".removeprefix(": ")
+    withheld.explain(report, snapshot.ignored, split.config.copy)
     if shards and shards.count:
         shards.save(report.base, report.tree)
     if report.error or options.ci or shards:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from redfirst.errors import RunnerError
 from redfirst.ledger import Ledger
+from redfirst.proof import withheld
 from redfirst.proof.check import Options, set_up
 from redfirst.proof.gates import plant_failure
 from redfirst.proof.lab import Lab
@@ -57,6 +58,8 @@ def drill(repo: Repo, progress: Callable[[str], None]) -> Iterator[Outcome]:
             progress(f"Planting a failing assertion for {title}")
             try:
                 yield _tests(lab, split, title)
+                if lab.run(split.new).code and (hint := withheld.hint(snapshot.ignored, split.config.copy)):
+                    yield Outcome("note", hint)
             except RunnerError as error:
                 yield Outcome("fault", f"{title}: {error}")
             if runner is split.runners[-1]:  # as in a check

@@ -54,17 +54,16 @@ class Carried(Struct):
         return Carried(self.links, {path: stamp for path, stamp in self.copies.items() if not unwanted(path)})
 
 
-def survey(root: Path, ignored: Iterable[str], wanted: Iterable[str]) -> Carried:
+def survey(root: Path, ignored: Iterable[str], wanted: list[str]) -> Carried:
     """Sort the ignored entries. `wanted` holds the patterns of secrets and output that the user opted in to."""
-    patterns = [pattern.strip("/") for pattern in wanted]
 
     def left_out(path: str) -> bool:
         name = path.rpartition("/")[2]
-        if any(fnmatch(path, pattern) or fnmatch(name, pattern) for pattern in patterns):
+        if _is_wanted(path, wanted):
             return False
         if name == "build" and any(map(os.path.isdir, (root / path / "classes", root / path / "reports/problems"))):
             return True  # Gradle's. Other tools keep built extensions in a folder of that name
-        return name in OUTPUT or name.endswith(OUTPUT_SUFFIXES) or any(fnmatch(name.lower(), s) for s in SECRETS)
+        return _is_output(name) or _is_secret(name)
 
     def walk(path: str) -> Iterator[str]:
         if left_out(path):
@@ -95,7 +94,13 @@ def survey(root: Path, ignored: Iterable[str], wanted: Iterable[str]) -> Carried
     return carried
 
 
-def submodule_files(repo: Repo, wanted: Iterable[str]) -> dict[str, tuple[int, int]]:
+def withheld(ignored: Iterable[str], wanted: list[str]) -> list[str]:
+    """The ignored entries that stay behind only because they may hold secrets."""
+    names = {path.rstrip("/"): os.path.basename(path.rstrip("/")) for path in ignored}
+    return [p for p, name in names.items() if _is_secret(name) and not (_is_output(name) or _is_wanted(p, wanted))]
+
+
+def submodule_files(repo: Repo, wanted: list[str]) -> dict[str, tuple[int, int]]:
     """A tree only points at a submodule, so its files are copied: all that it tracks, and the rest as if ignored."""
     found: dict[str, tuple[int, int]] = {}
     for folder, module in submodules(repo):
@@ -111,6 +116,18 @@ def submodule_files(repo: Repo, wanted: Iterable[str]) -> dict[str, tuple[int, i
 def is_inside(root: Path, path: str) -> bool:
     """False if a folder on the way is a link, which may lead to the user's own files."""
     return os.path.realpath(folder := (root / path).parent) == str(folder)
+
+
+def _is_wanted(path: str, wanted: list[str]) -> bool:
+    return any(fnmatch(text, pattern.strip("/")) for pattern in wanted for text in (path, os.path.basename(path)))
+
+
+def _is_output(name: str) -> bool:
+    return name in OUTPUT or name.endswith(OUTPUT_SUFFIXES)
+
+
+def _is_secret(name: str) -> bool:
+    return any(fnmatch(name.lower(), pattern) for pattern in SECRETS)
 
 
 def _is_environment(folder: Path) -> bool:

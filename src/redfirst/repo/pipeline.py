@@ -35,6 +35,8 @@ def find_target(repo: Repo, given: str | None) -> Target:
     """Fetches what a shallow clone lacks. It moves no ref."""
     head, name = repo.head(), given or _named_target()
     tip = _tip(repo, name)
+    if tip == head and not given and _requested_branch():
+        raise GitError("HEAD is the target branch, and holds nothing of the pull request. Check out the request itself")
     for step in (*_DEEPER, None):
         # With no branch to compare with, the change is the last commit.
         own = tip == head and not given
@@ -50,7 +52,7 @@ def find_target(repo: Repo, given: str | None) -> Target:
 
 def _named_target() -> str:
     event, default = _event(), _default_branch()
-    if branch := _variable("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"):
+    if branch := _requested_branch():
         return f"refs/heads/{branch}"
     if queued := event.get("merge_group", {}).get("base_sha"):
         return str(queued)
@@ -104,6 +106,10 @@ def _require(done: "subprocess.CompletedProcess[str]", what: str) -> None:
     if done.returncode:
         said = done.stderr.strip().partition("\n")[0].removeprefix("fatal: ")
         raise GitError(f"cannot fetch {what} from `origin`: {said}. Check out the whole history, or pass --base")
+
+
+def _requested_branch() -> str:
+    return _variable("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
 
 
 def _default_branch() -> str:

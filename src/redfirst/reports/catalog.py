@@ -23,6 +23,11 @@ CATALOG = {
         "A test or command failed before the change, was not touched, and still fails.",
         "Fix it if it belongs to this task. Otherwise the owner can accept it as a known failure.",
     ),
+    "secret-withheld": Entry(
+        "Something fails on the old code and the new alike, and the runs lacked a git-ignored file such as .env. Those"
+        " may hold real credentials, and sabotaged code is wrong on purpose, so they are copied only on request.",
+        "Nothing, if it fails in your work tree too. Otherwise the owner sets `copy`, and commits that to the base.",
+    ),
     "no-results": Entry(
         "The base gives test results and the change gives none, or stops part of the way. An exit code proves nothing.",
         "Remove whatever ends or empties the run.",

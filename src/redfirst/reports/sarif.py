@@ -15,10 +15,7 @@ _LEVELS = {"refused": "error", "needs-human": "warning", "note": "note"}
 
 
 def render(report: Report) -> str:
-    rules = [
-        {"id": name, "fullDescription": {"text": CATALOG[name].meaning}, "help": {"text": CATALOG[name].advice}}
-        for name in sorted({finding.id for finding in report.findings})
-    ]
+    rules = [_rule(name) for name in sorted({finding.id for finding in report.findings})]
     notices = [("error", report.error)] * bool(report.error) + [("note", f"Not checked: {u}") for u in report.unchecked]
     invocation = {
         "executionSuccessful": not report.error,
@@ -33,6 +30,12 @@ def render(report: Report) -> str:
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return msgspec.json.format(msgspec.json.encode(log)).decode()
+
+
+def _rule(name: str) -> dict[str, object]:
+    """GitHub requires all four, and takes the short description for the alert's title."""
+    texts = {"shortDescription": name, "fullDescription": CATALOG[name].meaning, "help": CATALOG[name].advice}
+    return {"id": name, **{key: {"text": text} for key, text in texts.items()}}
 
 
 def _result(finding: Finding) -> dict[str, object]:

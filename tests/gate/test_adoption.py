@@ -1,0 +1,51 @@
+"""What a project meets on its first day."""
+
+import pytest
+from chats import Chat
+
+from redfirst.context import instructions, workflow
+from redfirst.context.managed import Plan
+from redfirst.context.site import Site
+from redfirst.errors import ConfigError
+from redfirst.repo.git import Repo
+
+NEEDS_ENV = "def test_settings():\n    assert open('.env').read() == 'PORT=1'\n"
+HINT = '`copy = [".env"]`'
+
+
+def test_tests_that_fail_for_want_of_a_withheld_secret_say_so(shop):
+    shop.commit({".gitignore": ".env\n*.log\n", "test_env.py": NEEDS_ENV})
+    shop.write({".env": "PORT=1", "secret.log": ""})
+    report = shop.check()
+    assert report.outcome == "needs-human already-failing" and HINT in report.finding("secret-withheld")["message"]
+    assert HINT in shop.run("doctor").stdout
+    chat = Chat(shop).prompt()
+    shop.write({"notes.md": ""})
+    assert chat.stop().sent_back and HINT in chat.stop().told
+
+    shop.commit({"conftest.py": "open('.env')\n"})
+    assert HINT in shop.check()["error"]
+    shop.commit({".redfirst/config.toml": 'copy = [".env"]'})
+    report = shop.check()
+    assert (report.outcome, report.notes) == ("proven", [])
+
+
+@pytest.mark.parametrize(
+    ("marker", "test", "install"),
+    [
+        ("poetry.lock", "poetry run pytest", "poetry install"),
+        ("Pipfile", "pipenv run pytest", "pipenv install --dev"),
+        ("pdm.lock", "pdm run pytest", "pdm install"),
+        ("uv.lock", "uv run pytest", "uv sync"),
+        ("requirements.txt", "pytest", "-r requirements.txt"),
+    ],
+)
+def test_agents_and_ci_are_given_the_projects_own_package_manager(shop, marker, test, install):
+    repo = Repo(shop.write({marker: "", "pyproject.toml": ""}).root)
+    assert f"- Test: `{test}`" in next(instructions.parts(Site(repo, ["codex"]))).add("")
+    assert install in workflow.workflow(repo, "acme/redfirst@v1").add("")
+
+
+def test_a_damaged_record_of_managed_files_is_named(shop):
+    with pytest.raises(ConfigError, match=r"cannot read .*managed\.json"):
+        Plan(Repo(shop.write({".git/redfirst/managed.json": "{"}).root))
