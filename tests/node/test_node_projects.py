@@ -65,6 +65,20 @@ def test_a_stale_build_of_a_workspace_package_hides_no_regression(project):
     assert project.check().outcome == "refused test-fails"
 
 
+def test_a_package_that_tests_its_own_build_is_built(project):
+    workspace(
+        project,
+        "npm",
+        main="dist/shop.js",
+        scripts={"build": "mkdir -p dist && cp shop.js dist/", "test": "node --test"},
+    )
+    project.write({"packages/rates/dist/shop.js": SHOP, "packages/app/app.test.js": None})
+    project.write({"packages/app/package.json": manifest(name="app")})
+    project.commit({"packages/rates/shop.test.js": NODE_TESTS.replace("./shop.js", "rates")})
+
+    assert project.replace(f"packages/rates/{BUG[0]}", *BUG[1:]).check().outcome == "refused test-fails"
+
+
 def test_verify_is_preferred_and_its_linter_sees_the_real_code(shop):
     scripts = {"test": "node --test", "lint": "! grep -E 'var |redfirst' shop.js", "verify": "npm run lint && npm test"}
     shop.replace(*BUG).commit({"package.json": manifest(scripts=scripts)})

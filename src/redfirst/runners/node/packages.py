@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -93,6 +94,12 @@ class Package:
         paths = (posixpath.normpath(self.folder + entry) for entry in entries)
         return "build" in manifest.get("scripts", ()) and any(path not in self._workspace.new.entries for path in paths)
 
+    @cached_property
+    def tests_its_build(self) -> bool:
+        sign = re.compile(rf"[\"'`]({re.escape(self.name)}|(\.\./)+(dist|build|lib))[/\"'`]")
+        texts = self._workspace.new.read_all(path for path in self.tests if path in self._workspace.new.entries)
+        return any(sign.search(text.decode(errors="replace")) for text in texts.values())
+
     def has_member(self, folder: str) -> bool:
         inside = folder.removeprefix(self.folder)
         matching = [glob for glob in self._members if re.fullmatch(_as_regex(glob.removeprefix("!")), inside)]
@@ -150,6 +157,15 @@ def find_projects(workspace: Workspace) -> list[list[Package]]:
 
 def nearest(packages: list[Package], path: str) -> Package | None:
     return max((one for one in packages if path.startswith(one.folder)), key=lambda one: len(one.folder), default=None)
+
+
+def to_build(packages: list[Package], tested: Collection[Package]) -> list[Package]:
+    """Those whose build output the tested ones may load."""
+    users = list(tested)
+    for user in users:  # grows as it is read
+        users += [one for one in packages if one not in users and one.name in user.dependencies]
+    used = {name for user in users for name in user.dependencies}
+    return [one for one in packages if one.is_built() and (one.name in used or (one in tested and one.tests_its_build))]
 
 
 def affected(workspace: Workspace, packages: list[Package]) -> list[Package]:

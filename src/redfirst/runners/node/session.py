@@ -18,7 +18,7 @@ from redfirst.runners.node import layout
 from redfirst.runners.node.events import Event, Reader
 from redfirst.runners.node.modules import mirror
 from redfirst.runners.node.names import Names
-from redfirst.runners.node.packages import nearest
+from redfirst.runners.node.packages import Package, nearest, to_build
 from redfirst.runners.node.plan import Suite, suites_of
 from redfirst.runners.node.scripts import foreign_runner
 
@@ -47,9 +47,7 @@ class Session:
         self._controls: dict[str, bool] = {}
         top = runner.packages[0]
         self.suites = suites_of(self.root, runner.affected, top, runner.workspace.test_command)
-        used = {name for package in runner.affected for name in package.dependencies}
-        built = (package for package in runner.affected if package.name in used and package.is_built())
-        self.builds = [Suite(self.root, package, top).build() for package in built]
+        self.builds = [Suite(self.root, package, top).build() for package in self._to_build()]
 
     def environment(self) -> dict[str, str]:
         """For a command that redfirst does not follow, such as a linter."""
@@ -264,6 +262,17 @@ class Session:
         env = {name: value for name, value in self.job.environment().items() if name not in _INHERITED}
         path = os.pathsep.join([str(self.root / runner.folder / "node_modules" / ".bin"), env.get("PATH", os.defpath)])
         return env | _QUIET | {"PATH": path, "NODE_COMPILE_CACHE": str(self.job.checkout.kept / "node")}
+
+    def _to_build(self) -> list[Package]:
+        members, affected = self.runner.packages, self.runner.affected
+        if len(members) == 1:
+            return []  # its own script says whether it is built first
+        busy = (suite for suite in self.suites if any(step.kind in ("check", "other") for step in suite.steps))
+        tested = {one for one in affected if one.tests} | {suite.package for suite in busy}
+        if self.job.tests is not None:
+            tested = {nearest(members, test) or members[0] for test in self.job.tests}
+        # What runs at the top may use any package, as `tsc` and end-to-end tests do.
+        return to_build(affected, affected if members[0] in tested else tested)
 
     def _entry_marks(self) -> list[Mutant]:
         runner = self.runner
