@@ -235,3 +235,10 @@ def test_init_names_the_runner_and_the_commands_as_they_are_typed(shop):
 
     assert "Tests: node --test in ./, through `pnpm run test`" in shop.run("init", "--yes", "--host", "claude").stdout
     assert "- Lint and types: `pnpm run lint`\n" in (shop.root / "AGENTS.md").read_text()
+
+
+def test_a_slow_build_is_not_taken_for_a_hung_test(shop):
+    slow = "grep -q '>= 5000' shop.js || sleep 1.5; node --test"
+    shop.replace(*BUG).commit({"package.json": manifest(slow), ".redfirst/config.toml": "timeout = 1\n"})
+
+    assert shop.replace(*FIX).check()["red_first"] == ["shop.test.js::postage::is free from fifty"]

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 INJECT = Path(__file__).with_name("inject").resolve()
 MAX_TRACED_FILES = 500
+START_SECONDS = 120  # of silence while no test runs, even where a run has less patience with its tests
 
 
 def find_node() -> Path:
@@ -187,16 +189,21 @@ class Session:
             self.job.timeout = timeout
 
     def _progress(self, timeout: float) -> Callable[[], int]:
-        """Starting a runner may take long. A test that has just passed twice and now has a switch on may not."""
-        size = trying = 0
+        """Building and starting a runner may take long. A test may not, least of all one that has just passed twice
+        and now has a switch on."""
+        size, seen = 0, Counter[bytes]()
 
         def measure() -> int:
-            nonlocal size, trying
+            nonlocal size
             with self._events.open("rb") as file:
                 file.seek(size)
                 added = file.read()
-            size, trying = size + len(added), trying + added.count(b'{"is":"trying"') - added.count(b'{"is":"tried"')
-            self.job.timeout = min(timeout, self.trial_seconds) if trying else timeout
+            size += len(added)
+            seen.update(re.findall(rb'\{"is":"(\w+)"', added))
+            if seen[b"trying"] > seen[b"tried"]:
+                self.job.timeout = min(timeout, self.trial_seconds)
+            else:
+                self.job.timeout = timeout if seen[b"start"] > seen[b"end"] else max(timeout, START_SECONDS)
             return size
 
         return measure
