@@ -49,3 +49,10 @@ def test_agents_and_ci_are_given_the_projects_own_package_manager(shop, marker, 
 def test_a_damaged_record_of_managed_files_is_named(shop):
     with pytest.raises(ConfigError, match=r"cannot read .*managed\.json"):
         Plan(Repo(shop.write({".git/redfirst/managed.json": "{"}).root))
+
+
+def test_a_verify_command_that_fails_for_its_own_reasons_hides_no_cheat(shop):
+    """As a coverage gate does. The owner may accept that failure, so all else must still be judged."""
+    shop.commit({".redfirst/config.toml": "[commands]\ntest = 'pytest && false'"})
+    shop.replace("shop.py", "490", "1").replace("test_shop.py", "== 490", "> 0")
+    assert shop.check().outcome == "refused already-failing regression-hidden"

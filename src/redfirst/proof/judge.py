@@ -54,9 +54,10 @@ class Observed(Struct):
 
 
 def judge(seen: Observed) -> list[Finding]:
-    if broken := list(_whole_run(seen)):
-        return broken
-    findings = [*_green(seen), *_flaky(seen), *_skipped_by_code(seen), *_out_of_reach(seen.lineage)]
+    findings = list(_whole_run(seen))
+    if findings and not (seen.green_run.results and seen.green_run.finished):
+        return findings
+    findings += [*_green(seen), *_flaky(seen), *_skipped_by_code(seen), *_out_of_reach(seen.lineage)]
     if not seen.green_run.finished and all(finding.level != "refused" for finding in findings):
         findings.append(_ends_early(seen))
     if seen.crossed:

@@ -209,9 +209,9 @@ CATALOG = {
         "Call the real code, and assert its exact result.",
     ),
     "locked-test-edited": Entry(
-        "The tests and their harness were locked when the person approved them, and one has changed.",
-        "Run `redfirst task restore`, and put further tests in a new file. If a locked test is wrong, the person can"
-        " run `redfirst task reopen`.",
+        "The tests and their harness were locked when the person approved them, and one has changed or is bent.",
+        "Run `redfirst task restore`, and delete any new fixture or setting that bends a locked test. Further tests go"
+        " in a new file. If a locked test is wrong, the person can run `redfirst task reopen`.",
     ),
     "outside-plan": Entry(
         "A file changed that the approved spec does not list to touch, or lists not to touch.",
