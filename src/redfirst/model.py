@@ -24,6 +24,10 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:32]
 
 
+def as_json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode()
+
+
 class Finding(Struct, frozen=True):
     id: str
     level: Level
@@ -89,6 +93,12 @@ class Report(Struct):
     cached: bool = False
     ci: CiRun | None = None
     policy: str = ""  # in CI, the commit whose config, rules and signers judged
+
+    def cell(self, name: Cell) -> RunSummary | None:
+        """Summed over the projects."""
+        runs = [run for run in self.runs if run.cell == name]
+        counts = sum(r.passed for r in runs), sum(r.failed for r in runs), sum(r.skipped for r in runs)
+        return RunSummary(name, *counts, all(run.whole for run in runs)) if runs else None
 
     @property
     def verdict(self) -> Verdict:

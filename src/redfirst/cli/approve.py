@@ -7,8 +7,8 @@ import click
 from redfirst.cli.output import base_option, progress, say, show
 from redfirst.cli.person import Terminal, ask, not_for_agents, show_status, verified
 from redfirst.errors import RedfirstError
-from redfirst.hooks.place import Place, find_place
-from redfirst.hooks.session import Chat, open_chat
+from redfirst.hooks.place import Place
+from redfirst.hooks.session import Chat, open_chat, place_of
 from redfirst.hooks.verdict import judge
 from redfirst.ledger import Ledger
 from redfirst.model import EXIT_CODES, Report
@@ -38,8 +38,7 @@ def command(base: str | None, paths: tuple[str, ...], sign: bool, key: Path | No
         raise RedfirstError("`approve` is for a person at a terminal, and this is not one")
     not_for_agents("approve")
     repo = Repo(Path.cwd())
-    place = find_place(str(repo.root))
-    assert place
+    place = place_of(repo)
     if paths:
         return _open(place, paths)
     if key := key or (default_key(repo) if sign else None):

@@ -8,7 +8,7 @@ from redfirst.context.server_files import ServerFiles
 from redfirst.context.servers import require_sdk
 from redfirst.context.site import Site
 from redfirst.hooks.health import hook_health
-from redfirst.hooks.place import find_place
+from redfirst.hooks.session import place_of
 from redfirst.proof.drill import Outcome, drill
 from redfirst.repo.git import Repo
 from redfirst.reports.terminal import plain
@@ -28,11 +28,9 @@ def command(mcp: bool) -> int:
 
 def examine(repo: Repo, *, mcp: bool = False) -> int:
     repo.head()
-    place = find_place(str(repo.root))
-    assert place
     with progress(in_pipe=False) as step:
         servers = {"MCP servers": _servers(repo)} if mcp else {}
-        sections = {"Checks": list(drill(repo, step)), "Hooks": list(hook_health(place))}
+        sections = {"Checks": list(drill(repo, step)), "Hooks": list(hook_health(place_of(repo)))}
         sections |= {"Context": list(context_health(repo))} | servers
     for title, outcomes in sections.items():
         say(click.style(title, bold=True))

@@ -7,8 +7,7 @@ from redfirst.policy import tasks
 from redfirst.policy.plan import PROGRESS
 from redfirst.repo.git import Repo
 from redfirst.tasks import handoff
-from redfirst.tasks.cycle import Cycle
-from redfirst.tasks.status import STEPS
+from redfirst.tasks.cycle import STEPS, Cycle
 
 
 @click.command("handoff")

@@ -8,9 +8,9 @@ import click
 
 from redfirst.cli.output import say
 from redfirst.context import bank
-from redfirst.context.managed import replace_file
 from redfirst.context.memory import Note, open_memory
 from redfirst.errors import ConfigError
+from redfirst.policy.stored import write_whole
 from redfirst.reports.terminal import plain
 
 
@@ -107,7 +107,7 @@ def switch(name: str | None, state: str | None) -> None:
     if name and state:
         now[name] = state == "on"
         text = json.dumps({"version": 1} | now, indent=2) + os.linesep
-        replace_file(Path(bank.switches_path()), text.encode(), None)
+        write_whole(Path(bank.switches_path()), text.encode())
     say("\n".join(f"{key}: {'on' if value else 'off'}" for key, value in now.items()))
 
 

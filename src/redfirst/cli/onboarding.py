@@ -10,9 +10,10 @@ import msgspec
 
 from redfirst.cli.output import say
 from redfirst.context import instructions
-from redfirst.context.managed import Part, replace_file
 from redfirst.context.pages import TEAM, personal_folder
+from redfirst.context.parts import Part
 from redfirst.context.sync import Sources
+from redfirst.policy.stored import write_whole
 from redfirst.reports.terminal import plain
 
 AUTONOMY = {
@@ -81,7 +82,7 @@ def preferences_path() -> str:
 
 
 def save_preferences(text: str) -> None:
-    replace_file(Path(preferences_path()), text.encode(), None)
+    write_whole(Path(preferences_path()), text.encode())
 
 
 def _untick(offered: dict[str, str], off: set[str]) -> set[str]:

@@ -9,8 +9,8 @@ import click
 
 from redfirst.cli.output import progress, say, show
 from redfirst.errors import RedfirstError
-from redfirst.hooks.place import find_place
-from redfirst.hooks.session import open_chat
+from redfirst.hooks.session import open_chat, place_of
+from redfirst.hosts.base import ROLE
 from redfirst.ledger import Ledger
 from redfirst.model import Report
 from redfirst.policy.approvals import FOLDER, Approvals, can_approve
@@ -18,7 +18,6 @@ from redfirst.repo.git import Repo
 from redfirst.repo.trees import Tree
 from redfirst.reports.terminal import plain
 from redfirst.tasks import checkpoints
-from redfirst.tasks.agents import ROLE
 from redfirst.tasks.cycle import Cycle
 from redfirst.tasks.status import describe, status
 from redfirst.tasks.verify import verify
@@ -89,8 +88,7 @@ class Terminal:
             raise RedfirstError("it changed while you were reading, so nothing was approved. Look again")
         checkpoints.approve(now, person=True, key=self._key)
         if checkpoint != "review":  # the question that the agent's last stop left open is answered
-            place = find_place(str(cycle.repo.root))
-            for held in place.chats()[:1] if place else ():
+            for held in place_of(cycle.repo).chats()[:1]:
                 if held.has_session():
                     with open_chat(held) as chat:
                         chat.session.open = chat.session.escalated = ""

@@ -2,19 +2,19 @@ import time
 from pathlib import Path
 
 import click
-import msgspec
 
 from redfirst.cli.output import base_option, progress, say, show
 from redfirst.cli.person import not_for_agents, show_status, verified
 from redfirst.ledger import Ledger
+from redfirst.model import as_json
 from redfirst.policy import tasks
 from redfirst.proof.check import audit
 from redfirst.proof.split import Split
 from redfirst.repo.git import Repo
 from redfirst.reports.terminal import plain
-from redfirst.tasks.checkpoints import exit_lines, gap_line
 from redfirst.tasks.cycle import Cycle
 from redfirst.tasks.review import review, review_task
+from redfirst.tasks.wording import exit_lines, gap_line
 
 
 @click.command("review")
@@ -42,7 +42,7 @@ def command(base: str | None, agent: str, form: str) -> int:
         Ledger(repo.state).record_task("", "review", {"round": 1, "gaps": found.gaps})
     if form == "json":
         data = {"version": 1, "reviewers": found.reviewers, "gaps": found.gaps}
-        say(msgspec.json.format(msgspec.json.encode(data)).decode())
+        say(as_json(data))
     elif cycle:
         say(plain("\n".join(exit_lines(tasks.exit_report(cycle.task, cycle.content)))))
         show_status(repo.root)

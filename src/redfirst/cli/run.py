@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from redfirst.cli.output import say
 from redfirst.cli.person import Terminal, not_for_agents, show_status
-from redfirst.hooks.place import find_place, take_text
+from redfirst.hooks.place import take_text
+from redfirst.hooks.session import place_of
 from redfirst.tasks.cycle import current
 from redfirst.tasks.driver import Driver
 
@@ -29,8 +30,7 @@ def command(reviewer: str, **given: Any) -> int:
     not_for_agents("run")
     cycle = current(Path.cwd())
     settings = replace(cycle.config.run, **{key: value for key, value in given.items() if value})
-    place = find_place(str(cycle.repo.root))
-    assert place
+    place = place_of(cycle.repo)
 
     def escalation() -> str:
         return " ".join(filter(None, [take_text(place.escalation), *(c.take("escalation") for c in place.chats())]))

@@ -4,9 +4,9 @@ import click
 
 from redfirst.cli.output import say
 from redfirst.context import pages, skills
-from redfirst.context.managed import replace_file
 from redfirst.context.site import Site
 from redfirst.errors import RedfirstError
+from redfirst.policy.stored import write_whole
 from redfirst.repo.git import Repo
 from redfirst.reports.terminal import plain
 
@@ -29,7 +29,7 @@ def new(name: str, description: str, personal: bool) -> None:
         raise RedfirstError(faults[0])
     if Path(path).exists():
         raise RedfirstError(f"{site.short(path)} is there already")
-    replace_file(Path(path), text.encode(), None)
+    write_whole(Path(path), text.encode())
     say(f"Write the steps in {site.short(path)}, then run `redfirst sync{' --personal' * personal}`.")
 
 

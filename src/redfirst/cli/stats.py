@@ -5,6 +5,7 @@ import click
 from redfirst.cli.output import progress, say
 from redfirst.errors import RedfirstError
 from redfirst.ledger import Ledger
+from redfirst.model import as_json
 from redfirst.repo.git import Repo
 from redfirst.repo.snapshot import Snapshot
 from redfirst.repo.trees import Tree
@@ -68,7 +69,7 @@ def tests(text: str, sabotage: bool, form: str) -> None:
         with progress() as step:
             quiet.sabotage(repo, ledger, found, step)
     if form == "json":
-        say(views.as_json({"version": 1, "never_failed": found}))
+        say(as_json({"version": 1, "never_failed": found}))
     else:
         none = "No such test is on record. Results come from `check`, and from JUnit XML through `stats import`."
         say("\n".join(map(views.quiet_line, sorted(found, key=lambda one: one.sabotage))) or none)

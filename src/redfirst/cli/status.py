@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import click
-import msgspec
 
 from redfirst.cli.output import say
+from redfirst.model import as_json
 from redfirst.tasks.status import describe, status
 
 
@@ -12,4 +12,4 @@ from redfirst.tasks.status import describe, status
 def command(form: str) -> None:
     """List the tasks of all worktrees, what waits on you, and the next command."""
     found = status(Path.cwd())
-    say(describe(found) if form == "terminal" else msgspec.json.format(msgspec.json.encode(found)).decode())
+    say(describe(found) if form == "terminal" else as_json(found))

@@ -13,6 +13,7 @@ from redfirst.repo.git import Repo
 from redfirst.reports.terminal import plain
 from redfirst.tasks import begin, briefs, checkpoints
 from redfirst.tasks.cycle import current
+from redfirst.tasks.wording import closing_lines, criteria_lines
 
 worktree_option = click.option("--worktree", is_flag=True, help="Work in a new git worktree and branch.")
 
@@ -82,7 +83,7 @@ def check(form: str) -> int:
     if form != "terminal":
         return show(report, form)
     if cycle.step == "approve-tests":
-        say(plain("\n".join([*checkpoints.criteria_lines(cycle.task), ""])))
+        say(plain("\n".join([*criteria_lines(cycle.task), ""])))
     if [finding.id for finding in report.findings] == ["awaits-approval"]:
         say(f"{report.findings[0].fact}.")
     else:
@@ -115,7 +116,7 @@ def done() -> None:
     """End the task. It must be proven and approved as it is now."""
     cycle = current(Path.cwd())
     checkpoints.finish(cycle)
-    say(plain("\n".join(checkpoints.closing_lines(cycle))))
+    say(plain("\n".join(closing_lines(cycle))))
     say(f"{cycle.task.name} is done. Commit the change together with .redfirst/.")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from redfirst.context import pages
-from redfirst.context.managed import MARKDOWN, Part, block
+from redfirst.context.parts import MARKDOWN, Part, block
 from redfirst.context.site import Site
 from redfirst.errors import ConfigError, RunnerError
 from redfirst.proof.split import Split

@@ -14,9 +14,9 @@ from msgspec import Struct
 
 from redfirst.context import pages, secrets
 from redfirst.context.bank import INDEX, TYPES, Bank, Entry, banks, news_path, switches
-from redfirst.context.managed import replace_file
 from redfirst.context.pages import Page
 from redfirst.errors import RedfirstError
+from redfirst.policy.stored import write_whole
 from redfirst.repo.git import clean_environment
 
 MAX_ENTRIES = 200
@@ -177,7 +177,7 @@ class Memory:
             if os.path.exists(target := f"{bank.folder}/{entry.file}"):
                 drop(Entry(bank, target))
             _make_room(bank)
-            replace_file(Path(target), Path(entry.path).read_bytes(), None)
+            write_whole(Path(target), Path(entry.path).read_bytes())
             os.unlink(entry.path)
             bank.mark_used(entry.file)
             mend(bank, entry.file)
@@ -245,7 +245,7 @@ def mend(bank: Bank, fresh: str = "") -> None:
 def drop(entry: Entry) -> None:
     """Take it out, and keep a copy for `restore`."""
     kept = Path(entry.bank.state, "dropped", str(time.time_ns()), entry.file)
-    replace_file(kept, Path(entry.path).read_bytes(), None)
+    write_whole(kept, Path(entry.path).read_bytes())
     os.unlink(entry.path)
 
 
@@ -265,7 +265,7 @@ def _make_room(bank: Bank) -> list[str]:
 def _write(path: str, text: str) -> None:
     old = pages.read(path)
     if old.splitlines() != text.splitlines():
-        replace_file(Path(path), text.replace("\n", "\r\n" if "\r\n" in old else "\n").encode(), None)
+        write_whole(Path(path), text.replace("\n", "\r\n" if "\r\n" in old else "\n").encode())
 
 
 def _slug(text: str) -> str:

@@ -10,10 +10,11 @@ import tomlkit
 from msgspec import Struct
 
 from redfirst.context import jsonc, pages, servers
-from redfirst.context.managed import Part, block, checksum
+from redfirst.context.parts import Part, block, checksum
 from redfirst.context.servers import Json, Server
 from redfirst.context.site import Site
 from redfirst.errors import ConfigError
+from redfirst.model import as_json
 
 # By dialect: the host, the key that holds the servers, the project's file and the person's.
 FILES = {
@@ -60,7 +61,7 @@ class ServerFiles:
             part = _toml(path, wanted) if dialect == "codex" else self._json(path, FILES[dialect][1], wanted)
             (adding if wanted else removing).append(part)
         record.servers = {path: names for path, names in record.servers.items() if names}
-        text = msgspec.json.format(msgspec.json.encode(record)).decode() + "\n"
+        text = as_json(record) + "\n"
         path = os.path.relpath(self._record_path, self._site.root)
         kept = Part(path, "record", lambda old: old if checksum(old) == checksum(text) else text, lambda _: "")
         (adding if record.servers else removing).append(kept)

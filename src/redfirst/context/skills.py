@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from redfirst.context import pages
-from redfirst.context.managed import Part, generated, is_generated
 from redfirst.context.pages import Page
+from redfirst.context.parts import Part, generated, is_generated
 from redfirst.context.site import Site
 from redfirst.errors import ConfigError
 

@@ -8,7 +8,7 @@ import tomlkit
 from msgspec import Struct
 
 from redfirst.context import pages, servers
-from redfirst.context.managed import Part, generated, is_generated
+from redfirst.context.parts import Part, generated, is_generated
 from redfirst.context.site import Site
 from redfirst.context.skills import NAME, NAME_RULE, SHIPPED
 from redfirst.errors import ConfigError

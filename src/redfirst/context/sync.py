@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from redfirst.context import instructions, pages, rules, skills, subagents
-from redfirst.context.managed import Part, Plan, generated, is_generated
+from redfirst.context.managed import Plan
+from redfirst.context.parts import Part, generated, is_generated
 from redfirst.context.server_files import ServerFiles
 from redfirst.context.site import Site
 from redfirst.errors import ConfigError

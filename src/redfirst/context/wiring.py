@@ -8,7 +8,7 @@ from typing import Any
 
 from redfirst import hosts
 from redfirst.context import jsonc, workflow
-from redfirst.context.managed import Part, block, whole
+from redfirst.context.parts import Part, block, whole
 from redfirst.hosts.base import SECONDS, Host
 from redfirst.repo.git import Repo, clean_environment
 

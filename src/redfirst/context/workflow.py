@@ -5,7 +5,7 @@ from importlib.metadata import distribution
 
 import msgspec
 
-from redfirst.context.managed import Part
+from redfirst.context.parts import Part
 from redfirst.errors import RedfirstError
 from redfirst.model import digest
 from redfirst.repo.git import Repo

@@ -10,7 +10,7 @@ import time
 
 from redfirst import hosts
 from redfirst.hooks.place import Place, find_places, read_text, write_text
-from redfirst.hosts.base import Event, Reply
+from redfirst.hosts.base import ROLE, Event, Reply
 
 
 def serve(arguments: list[str]) -> None:
@@ -34,7 +34,7 @@ def serve(arguments: list[str]) -> None:
 
 
 def respond(event: Event, started: float) -> Reply:
-    if event.kind == "other" or os.environ.get("REDFIRST_ROLE") == "review":  # a reviewer works on a copy
+    if event.kind == "other" or os.environ.get(ROLE) == "review":  # a reviewer works on a copy
         return Reply()
     places = find_places(event.cwd, os.environ.get(event.host.project_variable, ""), event.session)
     if not places:
@@ -43,7 +43,7 @@ def respond(event: Event, started: float) -> Reply:
     if event.twin and "redfirst hook" in read_text(f"{place.root}/{hosts.FILES[event.twin][0]}"):
         return Reply()  # that host also fires its own hook for this event
     write_text(place.heartbeat(event.twin or event.host.name, event.kind), "")
-    if event.kind == "stop" and os.environ.get("REDFIRST_ROLE"):
+    if event.kind == "stop" and os.environ.get(ROLE):
         return Reply()  # `run` checks the work itself once its agent has exited
     if event.kind == "stop":
         from redfirst.hooks.stop import on_stop

@@ -76,6 +76,11 @@ class Chat:
             self.place.set_granted(granted.difference(changed))
 
 
+def place_of(repo: Repo) -> Place:
+    """The work tree's own, of no chat."""
+    return Place(str(repo.root), str(repo.git_dir.resolve()), "")
+
+
 @contextmanager
 def open_chat(place: Place) -> Iterator[Chat]:
     Path(place.folder).mkdir(parents=True, exist_ok=True)

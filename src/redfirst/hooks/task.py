@@ -4,9 +4,8 @@ import json
 import os
 
 from redfirst.hooks.place import Place, read_text
-from redfirst.hosts.base import Event, text
+from redfirst.hosts.base import ROLE, Event, text
 
-ROLE = "REDFIRST_ROLE"
 _TAIL = 400_000  # bytes of a transcript
 _FRESH = "Tell the person, and offer to run `redfirst handoff` so that a new chat can go on."
 

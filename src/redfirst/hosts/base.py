@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     Kind = Literal["start", "prompt", "before", "after", "stop", "other"]
 
 SECONDS = {"start": 60, "prompt": 60, "before": 30, "after": 30, "stop": 600}  # each hook's timeout
+ROLE = "REDFIRST_ROLE"  # tells the hooks, and redfirst itself, that they run under one of our agents
 
 _SHELLS = ("bash", "shell", "run_shell_command", "exec_command", "powershell", "monitor")
 _WRITING = ("write", "edit", "create", "replace", "delete", "move", "insert", "patch")

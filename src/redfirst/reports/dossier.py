@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from redfirst.errors import ConfigError
 from redfirst.ledger import Ledger
-from redfirst.model import BranchRecord, Cell, Finding, Report, Role, RunSummary
+from redfirst.model import BranchRecord, Finding, Report, Role
 from redfirst.policy import tasks
 from redfirst.policy.approvals import Approvals
 from redfirst.policy.plan import is_paperwork
@@ -54,12 +54,6 @@ class Dossier(Struct):
 
     def at(self, level: str) -> list[Finding]:
         return [finding for finding in self.report.findings if finding.level == level]
-
-    def cell(self, name: Cell) -> RunSummary | None:
-        """Summed over the projects."""
-        runs = [run for run in self.report.runs if run.cell == name]
-        counts = sum(r.passed for r in runs), sum(r.failed for r in runs), sum(r.skipped for r in runs)
-        return RunSummary(name, *counts, all(run.whole for run in runs)) if runs else None
 
     def after(self, evidence: Evidence) -> str:
         """What this check saw of a criterion's test. The task's own record is only the author's word."""

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from redfirst.model import Report
+from redfirst.model import Report, as_json
 from redfirst.reports.catalog import message
 
 VERSION = 1
@@ -11,4 +11,4 @@ VERSION = 1
 def render(report: Report) -> str:
     data = {"version": VERSION, "verdict": report.verdict, **msgspec.structs.asdict(report)}
     data["findings"] = [{**msgspec.structs.asdict(finding), "message": message(finding)} for finding in report.findings]
-    return msgspec.json.format(msgspec.json.encode(data)).decode()
+    return as_json(data)

@@ -84,7 +84,7 @@ def _criteria(dossier: Dossier) -> Iterator[str]:
 
 def _grid(dossier: Dossier) -> Iterator[str]:
     def cell(name: Cell) -> str:
-        run = dossier.cell(name)
+        run = dossier.report.cell(name)
         if not run:
             return "not needed"
         counts = ((run.failed, "failed"), (run.passed, "passed"), (run.skipped, "skipped"))

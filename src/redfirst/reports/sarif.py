@@ -5,9 +5,7 @@ import re
 from importlib.metadata import version
 from urllib.parse import quote
 
-import msgspec
-
-from redfirst.model import EXIT_CODES, Finding, Report
+from redfirst.model import EXIT_CODES, Finding, Report, as_json
 from redfirst.reports.catalog import CATALOG, message
 from redfirst.reports.terminal import plain
 
@@ -29,7 +27,7 @@ def render(report: Report) -> str:
         "properties": {"verdict": report.verdict, "base": report.base, "tree": report.tree},
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
-    return msgspec.json.format(msgspec.json.encode(log)).decode()
+    return as_json(log)
 
 
 def _rule(name: str) -> dict[str, object]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from click import style
+from click import style, unstyle
 
 from redfirst.model import LEVELS, Cell, Finding, Report, Verdict
 from redfirst.reports.catalog import CATALOG
@@ -75,14 +75,11 @@ def _grid(report: Report) -> Iterator[str]:
         return
 
     def cell(name: Cell) -> str:
-        runs = [run for run in report.runs if run.cell == name]
-        passed, failed = sum(run.passed for run in runs), sum(run.failed for run in runs)
-        parts = [(f"{failed} failed", "red")] * bool(failed) + [(f"{passed} passed", "green")] * bool(passed)
-        if not parts:
-            return style(f"{'not needed' if not runs else 'skipped':26}", dim=True)
-        return ", ".join(style(text, fg=colour) for text, colour in parts) + " " * (
-            26 - len(", ".join(t for t, _ in parts))
-        )
+        run = report.cell(name)
+        counts = [(run.failed, "failed", "red"), (run.passed, "passed", "green")] if run else []
+        text = ", ".join(style(f"{count} {word}", fg=colour) for count, word, colour in counts if count)
+        text = text or style("skipped" if run else "not needed", dim=True)
+        return text + " " * (26 - len(unstyle(text)))
 
     yield style(f"  {'':12}{'old tests':26}new tests", dim=True)
     yield f"  {style('old code', dim=True)}    {cell('baseline')}{cell('red')}".rstrip()

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-import msgspec
 from click import style
 
+from redfirst.model import as_json
 from redfirst.reports.terminal import plain
 from redfirst.stats.model import Measure, QuietTest, Stats
 
@@ -20,10 +20,6 @@ def render(stats: Stats, form: str) -> str:
 
         return page("stats", stats=stats, figure=figure)
     return "\n".join(_terminal(stats))
-
-
-def as_json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value)).decode()
 
 
 def figure(measure: Measure, month: str) -> str:

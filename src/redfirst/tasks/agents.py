@@ -9,11 +9,11 @@ from pathlib import Path
 
 from redfirst import process
 from redfirst.errors import RedfirstError
+from redfirst.hosts.base import ROLE
 from redfirst.hosts.headless import CLIENTS, Events, Said
 from redfirst.ledger import Ledger
 from redfirst.repo.git import Repo, clean_environment
 
-ROLE = "REDFIRST_ROLE"  # tells the hooks, and redfirst itself, that they run under one of our agents
 READERS = ("spec", "review", "memory")
 KEPT_LOGS = 200
 _REDIRECT = 'log=$1; shift; exec "$@" <"$log/prompt.md" >"$log/output"'

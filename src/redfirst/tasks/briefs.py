@@ -1,8 +1,7 @@
 """What an agent is told at each step, in a chat or by `run`."""
 
-from redfirst.tasks.checkpoints import criteria_lines, gap_line
-from redfirst.tasks.cycle import Cycle
-from redfirst.tasks.status import STEPS
+from redfirst.tasks.cycle import STEPS, Cycle
+from redfirst.tasks.wording import criteria_lines, gap_line
 
 _SPLIT = (
     "If the work is too large for one review, write Plan.md and task-01.md, task-02.md and so on in its place. Each"

@@ -1,20 +1,20 @@
 """What the person is shown at each checkpoint, what a yes changes, and how a task ends."""
 
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from redfirst.errors import RedfirstError, Refused
 from redfirst.model import digest
 from redfirst.policy import tasks
 from redfirst.policy.approvals import Approvals
-from redfirst.policy.tasks import MAX_ROUNDS, Answer, Checkpoint, Criterion, ExitReport, Gap, Task
+from redfirst.policy.tasks import Answer, Checkpoint, Criterion, Task
 from redfirst.repo.git import join_z
 from redfirst.repo.snapshot import temporary_index
 from redfirst.repo.trees import Tree
 from redfirst.tasks import handoff
 from redfirst.tasks.begin import now
-from redfirst.tasks.cycle import PROVEN_STEPS, Cycle
+from redfirst.tasks.cycle import PROVEN_STEPS, STEPS, Cycle
 from redfirst.tasks.spec import Spec
+from redfirst.tasks.wording import closing_lines, criteria_lines, tests_first
 
 
 def waiting(cycle: Cycle) -> Checkpoint | None:
@@ -33,50 +33,21 @@ def subject(cycle: Cycle) -> str:
 
 
 def evidence(cycle: Cycle) -> str:
+    from redfirst.proof.split import Split
+
     task, checkpoint = cycle.task, waiting(cycle)
     if checkpoint == "spec":
         texts = [f"── {path}\n\n{text}" for path, text in cycle.spec.texts.items()]
         if task.papers:  # a criterion in a form that we do not know would otherwise be dropped unseen
             texts += ["── These will need tests", *(f"{one.id}  {one.text}" for one in cycle.spec.criteria)]
         return "\n".join(texts)
+    diff = tests_first(
+        Split(cycle.repo, task.work.frozen if checkpoint == "tests" else task.work.start, cycle.tree.name)
+    )
     if checkpoint == "tests":
         doubts = (f"? {f.path}:{f.line} {f.id}: {f.fact}." for f in task.work.doubts)
-        return "\n".join([diff(cycle, task.work.frozen), "", *criteria_lines(task), *doubts])
-    return "\n".join([diff(cycle, task.work.start), "", *closing_lines(cycle)[:-1]])
-
-
-def diff(cycle: Cycle, base: str) -> str:
-    from redfirst.proof.split import Split
-    from redfirst.tasks.review import tests_first
-
-    return tests_first(Split(cycle.repo, base, cycle.tree.name))
-
-
-def criteria_lines(task: Task) -> Iterator[str]:
-    for criterion in task.criteria:
-        yield f"{criterion.id}  {criterion.text}"
-        for one in criterion.tests:
-            before = f"red: {one.before.strip().splitlines()[0]}" if one.before else "passes, and can fail"
-            yield f"     {one.test}  {before}{'; now green' * one.after}"
-
-
-def gap_line(gap: Gap) -> str:
-    place = f"{gap.path}{f':{gap.line}' * bool(gap.line)} " * bool(gap.path)
-    return f"- {place}{gap.kind} ({gap.reviewer}): {gap.text}"
-
-
-def exit_lines(report: ExitReport) -> list[str]:
-    lines = [f"Review: {report.rounds} of {MAX_ROUNDS} rounds, by {', '.join(report.reviewers) or 'no agent'}."]
-    for title, gaps in (("Fixed, or not raised again", report.fixed), ("Open", report.open)):
-        lines += [f"{title}:{' nothing' * (not gaps)}", *map(gap_line, gaps)]
-    return lines + [f"Why: {report.why}"] * bool(report.why)
-
-
-def closing_lines(cycle: Cycle) -> list[str]:
-    task = cycle.task
-    said = [f"{step}: {answer.by or 'no person approved'}" for step, answer in task.approved.items()]
-    review = exit_lines(tasks.exit_report(task, cycle.content))
-    return [*criteria_lines(task), *review, f"Approvals: {'; '.join(said) or 'none'}."]
+        return "\n".join([diff, "", *criteria_lines(task), *doubts])
+    return "\n".join([diff, "", *closing_lines(cycle)[:-1]])
 
 
 def approve(cycle: Cycle, *, person: bool, key: Path | None = None) -> None:
@@ -127,8 +98,6 @@ def restore(cycle: Cycle) -> list[str]:
 
 def finish(cycle: Cycle) -> None:
     if cycle.step != "finish":
-        from redfirst.tasks.status import STEPS
-
         fact = "has no proof for the files as they are" if cycle.step not in PROVEN_STEPS else "is not approved"
         raise Refused(f"{cycle.task.name} {fact}. It is at step {STEPS[cycle.step][0]}. Next: {STEPS[cycle.step][2]}")
     handoff.clear(cycle.repo, cycle.task.name)

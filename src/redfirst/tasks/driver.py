@@ -15,11 +15,11 @@ from redfirst.policy.tasks import exit_report
 from redfirst.reports.catalog import message
 from redfirst.tasks import agents, checkpoints, handoff
 from redfirst.tasks.briefs import brief
-from redfirst.tasks.cycle import Cycle
+from redfirst.tasks.cycle import STEPS, Cycle
 from redfirst.tasks.review import review_task
 from redfirst.tasks.spec import PARTS
-from redfirst.tasks.status import STEPS
 from redfirst.tasks.verify import verify
+from redfirst.tasks.wording import closing_lines, gap_line
 
 CORRECTIONS = 2  # in one context; after that the failed attempts only mislead it
 WAITING = EXIT_CODES["needs-human"]
@@ -60,12 +60,12 @@ class Driver:
         step = cycle.step
         if step == "finish":
             checkpoints.finish(cycle)
-            self._person.tell("\n".join([*checkpoints.closing_lines(cycle), f"{cycle.task.name} is done."]))
+            self._person.tell("\n".join([*closing_lines(cycle), f"{cycle.task.name} is done."]))
             return 0
         if step.startswith("approve"):
             gaps = step == "approve-review" and exit_report(cycle.task, cycle.content).open
             if gaps:
-                self._person.tell("\n".join(checkpoints.closing_lines(cycle)))
+                self._person.tell("\n".join(closing_lines(cycle)))
             if self._settings.autonomy == "output" and not gaps:  # only a person may accept an open gap
                 checkpoints.approve(cycle, person=False)
             elif not self._asking(lambda: self._person.approves(cycle)):
@@ -99,7 +99,7 @@ class Driver:
         if cycle.step == "review":
             self._person.tell(f"Review round {len(cycle.task.rounds) + 1}")
             gaps = review_task(cycle, proof, self._reviewer, self._deadline).gaps
-            self._person.tell("\n".join(map(checkpoints.gap_line, gaps)) or "No gaps")
+            self._person.tell("\n".join(map(gap_line, gaps)) or "No gaps")
         return None
 
     def _work(self, cycle: Cycle, report: Report | None) -> int | None:

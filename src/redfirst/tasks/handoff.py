@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from redfirst.context.managed import Part, Plan, block
+from redfirst.context.managed import Plan
+from redfirst.context.parts import Part, block
 from redfirst.policy.plan import PROGRESS
 from redfirst.repo.git import Repo
 

@@ -15,7 +15,6 @@ from redfirst.model import Report
 from redfirst.policy import tasks
 from redfirst.policy.config import Reviewer
 from redfirst.policy.patterns import Patterns
-from redfirst.policy.plan import is_paperwork
 from redfirst.policy.scope import READ_LISTS
 from redfirst.policy.tasks import MAX_ROUNDS, Gap, Round
 from redfirst.proof.split import Split
@@ -24,8 +23,8 @@ from redfirst.repo.snapshot import Snapshot, temporary_index
 from redfirst.repo.trees import Tree
 from redfirst.reports.catalog import message
 from redfirst.tasks import agents
-from redfirst.tasks.checkpoints import closing_lines, criteria_lines, gap_line
 from redfirst.tasks.cycle import PROVEN_STEPS, Cycle
+from redfirst.tasks.wording import closing_lines, criteria_lines, gap_line, tests_first
 
 MAX_DIFF = 600_000  # characters
 # A client runs the hooks, plugins and servers that these name, so the change under review may not supply them.
@@ -52,19 +51,6 @@ Reply with one JSON object and nothing else. With no gaps it is {"gaps": []}, an
 
 class _Reply(Struct):
     gaps: list[Gap]
-
-
-def tests_first(split: Split, hidden: Patterns | None = None) -> str:
-    """The diff, with the harness before the code."""
-    options = ("-r", "-p", "--no-renames", "--no-ext-diff", "--no-textconv")
-    paths = [path for path in split.roles if not is_paperwork(path) and not (hidden and hidden.match(path))]
-    parts = []
-    for is_test in (True, False):
-        names = [f":(literal){path}" for path in paths if (split.roles[path] in ("harness", "runner")) == is_test]
-        for at in range(0, len(names), 500):
-            patch = split.repo.git("diff-tree", *options, split.old.name, split.new.name, "--", *names[at : at + 500])
-            parts.append(patch.decode(errors="replace").replace("\r\n", "\n"))
-    return "".join(parts).rstrip("\n")
 
 
 def review_task(cycle: Cycle, proof: Report, agent: str, deadline: float) -> Round:

@@ -9,22 +9,9 @@ from redfirst.policy import tasks
 from redfirst.policy.tasks import Task
 from redfirst.repo.git import Repo
 from redfirst.tasks.begin import title
-from redfirst.tasks.cycle import Cycle, Step
+from redfirst.tasks.cycle import STEPS, Cycle
 
 MAX_AT_ONCE = 3
-_APPROVE = "redfirst approve"
-# What it is called, whether it waits on the person, and the next command.
-STEPS: dict[Step, tuple[str, bool, str]] = {
-    "spec": ("2, write the spec", False, "redfirst task check"),
-    "approve-spec": ("3, approve the spec", True, _APPROVE),
-    "red": ("4, write the red tests", False, "redfirst task check"),
-    "approve-tests": ("4, approve the red tests", True, _APPROVE),
-    "green": ("5, write the code and prove it", False, "redfirst task check"),
-    "review": ("6, review", True, "redfirst review"),
-    "mend": ("6, close the review's gaps", False, "redfirst task check"),
-    "approve-review": ("6, approve the change", True, _APPROVE),
-    "finish": ("6, approved", True, "redfirst task done"),
-}
 
 
 class Standing(Struct):
