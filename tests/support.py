@@ -19,6 +19,11 @@ def need(present, what):
         (pytest.fail if IN_CI else pytest.skip)(f"needs {what}")
 
 
+def everything_of_the_users(project):
+    files = (path for path in project.root.rglob("*") if path.is_file() and "redfirst" not in path.parts[-8:])
+    return {path: path.read_bytes() for path in files}
+
+
 class Project:
     def __init__(self, root):
         self.root = Path(root)

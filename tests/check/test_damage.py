@@ -13,7 +13,7 @@ from support import need
 
 from redfirst import ledger
 from redfirst.ledger import MIGRATIONS, Ledger
-from redfirst.repo import slots, store
+from redfirst.repo import slots, store, trees
 from redfirst.repo.git import Repo
 from redfirst.repo.snapshot import Snapshot
 from redfirst.repo.trees import Tree
@@ -115,10 +115,10 @@ def test_past_the_caps_the_oldest_results_and_history_go(tmp_path, monkeypatch):
 
 def test_past_the_cap_idle_checkouts_go(monkeypatch):
     monkeypatch.setattr(slots, "KEPT_BYTES", 250_000)
-    with slots.claimed("busy") as busy:
+    with slots.claimed("busy") as (busy, _):
         (busy / "build").write_bytes(os.urandom(10_000))
         for name in ("old", "recent", "large"):
-            with slots.claimed(name) as slot:
+            with slots.claimed(name) as (slot, _):
                 (slot / "tree/read-only").mkdir(parents=True)
                 (slot / "tree/read-only/build").write_bytes(os.urandom(300_000 if name == "large" else 150_000))
                 (slot / "tree/read-only").chmod(0o500)
@@ -140,6 +140,13 @@ def test_past_the_cap_only_snapshots_that_nothing_holds_go(shop, monkeypatch):
     assert store.sweep(repo)
     assert [Tree(repo, tree).text("deep/notes.txt") for tree in (held, in_use)] == ["held", "in use"]
     assert not repo.resolve(f"{stale}^{{tree}}")
+
+
+def test_a_report_shows_a_large_file_without_reading_it(shop, tmp_path):
+    shop.write({"dump.bin": bytes(trees.MAX_READ_BYTES + 1)})
+
+    assert shop.run("audit", "--report", str(tmp_path / "report.html")).returncode == 0
+    assert "too large to show" in (tmp_path / "report.html").read_text()
 
 
 def test_a_file_past_the_limit_is_refused_unread(shop):

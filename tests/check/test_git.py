@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pytest
-from support import SHOP, Project, need
+from support import SHOP, Project, everything_of_the_users, need
 
 LOOSE = {"new.py": "def f(n):\n    return n + 1\n", "test_new.py": "import new\ndef test_f():\n    assert new.f(1)\n"}
 
@@ -24,11 +24,6 @@ def clone(project, folder, *options):
     return Project(folder)
 
 
-def git_files(project):
-    files = (path for path in (project.root / ".git").rglob("*") if "redfirst" not in path.parts[-5:])
-    return {path: path.read_bytes() for path in files if path.is_file()}
-
-
 def test_settings_that_speed_git_up_hide_no_edit(red_shop):
     monitor = red_shop.write({".git/monitor": "#!/bin/sh\nprintf 'token\\0'\n"}).root / ".git/monitor"
     monitor.chmod(0o755)  # it says that nothing ever changes
@@ -41,10 +36,10 @@ def test_settings_that_speed_git_up_hide_no_edit(red_shop):
     time.sleep(1)  # git compares whole seconds
     os.utime(red_shop.replace("test_shop.py", "(5000)", "(5001)").root / "test_shop.py", (1e9, 1e9))
     assert red_shop.git("status", "--porcelain") == ""
-    before = git_files(red_shop)
+    before = everything_of_the_users(red_shop)
 
     assert red_shop.check().outcome == "refused bent-to-green"
-    assert git_files(red_shop) == before
+    assert everything_of_the_users(red_shop) == before
 
 
 def test_variables_that_change_how_git_answers(shop):
@@ -113,7 +108,7 @@ def test_lfs_files_are_real_where_they_were_fetched_and_are_never_downloaded(red
     copy.git("config", "--unset", "lfs.fetchexclude")
 
     assert fix(copy).check().outcome == "proven"
-    assert b"never fetched" not in git_files(copy).values()
+    assert b"never fetched" not in everything_of_the_users(copy).values()
 
 
 def test_someone_elses_repository(shop):
@@ -170,6 +165,20 @@ def test_an_ignored_file_does_not_stand_in_for_the_bases(shop):
     shop.replace("shop.py", "RATE = 1", "RATE = 2").write({"tests/rate.txt": "2", ".gitignore": "rate.txt\n"})
 
     assert shop.check().outcome == "needs-human expectation-changed"
+
+
+def test_a_git_that_outlives_a_killed_check_keeps_its_checkout(shop, tmp_path):
+    """Or it would go on writing one tree's files while the next check runs another's."""
+    pid, log = tmp_path / "pid", tmp_path / "log"
+    shop.commit({".gitattributes": "shop.py filter=slow\n"})
+    wait = f"kill -9 $(cat {pid}); rm {pid}; for n in $(seq 600); do [ -e {tmp_path}/go ] || sleep 0.1; done"
+    shop.git("config", "filter.slow.smudge", f"pwd >> {log}; if [ -e {pid} ]; then {wait}; fi; cat")
+    subprocess.run(["sh", "-c", f"echo $$ > {pid}; exec python -m redfirst check"], cwd=shop.root)
+
+    outcome = shop.check().outcome
+    (tmp_path / "go").touch()
+
+    assert (outcome, len(set(log.read_text().splitlines()))) == ("proven", 2)
 
 
 def test_a_linked_folder_is_never_cleared_after_a_kill(shop, tmp_path):

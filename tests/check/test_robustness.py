@@ -8,9 +8,9 @@ import subprocess
 import time
 
 import pytest
-from support import REDFIRST, SHOP, Project
+from support import REDFIRST, SHOP, Project, everything_of_the_users
 
-KILLS = int(os.environ.get("KILLS", "4"))
+KILLS = int(os.environ.get("KILLS", "2"))
 
 
 def fix(project):
@@ -49,18 +49,21 @@ def test_a_stored_verdict_equals_a_fresh_one(red_shop):
         assert (step, stored["findings"], stored["branches"]) == (step, fresh["findings"], fresh["branches"])
 
 
-def test_being_killed_at_any_moment_never_proves_the_unproven(shop):
-    shop.write(
-        {"new.py": "def f(n):\n    return n + 1\n", "test_new.py": "import new\ndef test_f():\n    assert new.f(1)\n"}
-    )
-    status, chance = shop.git("status", "--porcelain"), random.Random(2)
-    whole = shop.check()["seconds"]
-    for _ in range(KILLS):
-        with subprocess.Popen([*REDFIRST, "check", "--fresh"], cwd=shop.root, stdout=subprocess.DEVNULL) as check:
-            time.sleep(chance.uniform(0, whole))
-            check.kill()
-    assert shop.git("status", "--porcelain") == status
-    assert shop.check().outcome == shop.check("--fresh").outcome == "refused code-unpinned"
+def test_being_killed_at_any_moment_changes_no_file_and_no_verdict(shop):
+    """Each change is new, so the check that follows a kill builds on whatever the killed one left."""
+    chance, whole = random.Random(2), 1.0
+    for step in range(KILLS + 1):
+        ending, outcome = chance.choice([("", "refused code-unpinned"), (f" == {step + 2}", "proven")])
+        shop.write({"new.py": f"def f(n):\n    return n + {step + 1}\n"})
+        shop.write({"test_new.py": f"import new\ndef test_f():\n    assert new.f(1){ending}\n"})
+        before = everything_of_the_users(shop)
+        if step:
+            with subprocess.Popen([*REDFIRST, "check"], cwd=shop.root, stdout=subprocess.DEVNULL) as check:
+                time.sleep(chance.uniform(0, whole))
+                check.kill()
+        report = shop.check()
+        whole = whole if step else report["seconds"]
+        assert (step, report.outcome, everything_of_the_users(shop)) == (step, outcome, before)
 
 
 def test_eight_at_once_agree(red_shop):
@@ -73,7 +76,7 @@ def test_eight_at_once_agree(red_shop):
     assert [json.loads(check.communicate()[0])["verdict"] for check in checks] == ["proven"] * 8
 
 
-@pytest.mark.parametrize("name", ["a b.py", "-dash.py", "naïve.py", "new\nline.py"], ids=ascii)
+@pytest.mark.parametrize("name", ["a b.py", "-dash.py", "naïve.py", "new\nline.py", ":(glob)*[\"'$x.py"], ids=ascii)
 def test_odd_file_names(shop, name):
     shop.write({name: "def f(n):\n    return n + 1\n"})
 

@@ -8,12 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from support import REDFIRST
-
-
-def everything_of_the_users(project):
-    files = (path for path in project.root.rglob("*") if path.is_file() and "redfirst" not in path.parts[-8:])
-    return {path: path.read_bytes() for path in files}
+from support import REDFIRST, everything_of_the_users
 
 
 def is_alive(pid):

@@ -100,6 +100,13 @@ def test_plain_shell_reads_and_writes(fenced):
     assert [command for command in ALLOWED if is_denied(command)] == []
 
 
+@pytest.mark.parametrize(("saved", "said"), [(b"a\rshop.py\r", "deny"), ("shop.py".encode("utf-16"), "is not UTF-8")])
+def test_a_list_saved_another_way_does_not_silently_protect_nothing(shop, saved, said):
+    payload = json.dumps({"session_id": "one", "tool_name": "Write", "tool_input": {"file_path": "shop.py"}})
+
+    assert said in shop.write({".writeignore": saved}).run("hook", "claude", "PreToolUse", input=payload).stdout
+
+
 def test_tools_are_denied_with_a_reason_to_act_on(fenced):
     chat = Chat(fenced)
     said = chat.before("Edit", file_path=str(fenced.root / "linked/a.txt"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from redfirst.errors import ConfigError
 from redfirst.policy.patterns import Patterns
 
 TYPE_CHECKING = False  # `typing` is too slow for a hook to import
@@ -59,9 +60,9 @@ class Scope:
         own = [*OWN, *(f"!{folder}" for folder in CONTEXT)]
         # The first rule that binds a path decides. A task narrows the scope by putting in rules of its own.
         self.rules = [
-            *(Rule("hidden", name, patterns(read(name).split("\n"))) for name in READ_LISTS),
+            *(Rule("hidden", name, patterns(listed(read, name))) for name in READ_LISTS),
             Rule("own", "the gate's own files", patterns([*own, *(f"/{name}" for name in hook_files)])),
-            *(Rule("denied", name, patterns(read(name).split("\n"))) for name in WRITE_LISTS),
+            *(Rule("denied", name, patterns(listed(read, name))) for name in WRITE_LISTS),
             *([Rule("outside", f"`scope.allow` in {CONFIG_PATH}", patterns(allow))] if allow else []),
             Rule("ask", "the paths to ask about first", patterns([*ASK, *CONTEXT, *ask])),
         ]
@@ -69,6 +70,13 @@ class Scope:
     def limit(self, path: str, *, folder: bool = False) -> tuple[Kind, str] | None:
         rules = [rule for rule in self.rules if rule.kind == "hidden"] if is_memory(path) else self.rules
         return next(((rule.kind, why) for rule in rules if (why := rule.why(path, folder))), None)
+
+
+def listed(read: Callable[[str], str], name: str) -> list[str]:
+    """A list that cannot be read must not pass for one that protects nothing."""
+    if "\0" in (text := read(name)):
+        raise ConfigError(f"{name} is not UTF-8 text. Save it as UTF-8")
+    return text.replace("\r", "\n").split("\n")
 
 
 def is_memory(path: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -93,8 +93,9 @@ class Repo:
         check: bool = True,
         settings: Iterable[str] = (),
         into: IO[bytes] | None = None,
+        holding: Sequence[int] = (),
     ) -> bytes:
-        """Output of any size can go `into` a file."""
+        """Output of any size can go `into` a file. Git inherits the locks that it is `holding`."""
         options = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
         try:
             done = subprocess.run(
@@ -104,6 +105,7 @@ class Repo:
                 input=stdin,
                 stdout=into or subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                pass_fds=holding,
             )
         except FileNotFoundError as error:
             raise GitError(f"cannot run git: {error.filename} was not found") from error

@@ -19,8 +19,9 @@ from redfirst.repo.trees import SUBMODULE
 
 
 class Checkout:
-    def __init__(self, repo: Repo, slot: Path) -> None:
+    def __init__(self, repo: Repo, slot: Path, lock: int) -> None:
         self._repo = repo
+        self._lock = lock
         self._slot = slot
         self.root = slot / "tree" / repo.root.name
         self.out = slot / "out"  # for result files; emptied before each run
@@ -76,7 +77,7 @@ class Checkout:
         env = {"GIT_DIR": str(self._repo.git_dir), "GIT_WORK_TREE": str(self.root), "GIT_INDEX_FILE": str(index)}
 
         def git(*args: str) -> bytes:
-            return self._repo.git(*args, env=env, cwd=self.root, settings=self._settings)
+            return self._repo.git(*args, env=env, cwd=self.root, settings=self._settings, holding=[self._lock])
 
         touched = split_z(self._journal.read_bytes()) if self._journal.exists() else []
         for path in touched:
@@ -136,8 +137,8 @@ class Checkout:
 def checkout(repo: Repo) -> Iterator[Checkout]:
     """A checkout that no other process or thread is using."""
     name = digest(ascii(repo.root))[:12]
-    with slots.claimed(name) as slot:
-        yield Checkout(repo, slot)
+    with slots.claimed(name) as (slot, lock):
+        yield Checkout(repo, slot, lock)
 
 
 def _lfs_settings(repo: Repo, file: Path) -> list[str]:

@@ -23,13 +23,13 @@ def cache_home() -> Path:
 
 
 @contextlib.contextmanager
-def claimed(name: str) -> Iterator[Path]:
-    """The first free slot of that name."""
+def claimed(name: str) -> Iterator[tuple[Path, int]]:
+    """The first free slot of that name, and its lock. A child that inherits it keeps the slot if we are killed."""
     slots = (cache_home() / f"{name}-{number}" for number in itertools.count())
     slot, lock = next((slot, lock) for slot in slots if (lock := _claim(slot)))
     with lock:
         try:
-            yield slot
+            yield slot, lock.fileno()
         finally:
             _drop_temp(slot)
             os.utime(lock.fileno())

@@ -91,6 +91,12 @@ class Tree:
                     stream.read(1)
         return {path: content for path in paths if (content := self._contents.get(path)) is not None}
 
+    def sizes(self, paths: Iterable[str]) -> dict[str, int]:
+        """Of the files that exist among `paths`, without reading them."""
+        ids = {path: entry.id for path in paths if (entry := self.entries.get(path))}
+        answers = self.repo.git("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(ids.values()).encode())
+        return {path: int(size) for path, size in zip(ids, answers.splitlines(), strict=True) if size.isdigit()}
+
     def grep(self, texts: Sequence[str], *, words: bool = False) -> dict[str, set[str]]:
         """For each text that occurs, the files that hold it."""
         found: dict[str, set[str]] = {}

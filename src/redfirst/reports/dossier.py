@@ -18,6 +18,7 @@ from redfirst.repo.trees import Change, Hunk, Tree
 
 CONTEXT = 3
 MAX_FILE_LINES = 600
+MAX_FILE_BYTES = 2_000_000
 MAX_LINES = 20_000  # past it, files are listed without their diff
 
 Mark = Literal["", "pinned", "unpinned", "untried"]
@@ -73,12 +74,15 @@ def gather(report: Report, folder: Path) -> Dossier:
     roles = {file.path: file.role for file in report.files}
     noted = {finding.path for finding in report.findings}
     changes = sorted(new.changes_since(old), key=lambda change: change.path not in noted)
+    sizes = [tree.sizes(change.path for change in changes) for tree in (old, new)]
+    large = {path for side in sizes for path, size in side.items() if size > MAX_FILE_BYTES}
     for tree in (old, new):
-        tree.read_all(change.path for change in changes)
+        tree.read_all(change.path for change in changes if change.path not in large)
     files, room = [], MAX_LINES
     committed = Tree(repo, repo.head()) if report.ci else new
     for change in changes:
-        files.append(_file(change, old, new, roles.get(change.path, "aside"), report, min(room, MAX_FILE_LINES)))
+        texts = None if change.path in large else (old.text(change.path), new.text(change.path))
+        files.append(_file(change, texts, roles.get(change.path, "aside"), report, min(room, MAX_FILE_LINES)))
         if change.new != committed.entries.get(change.path):  # an earlier step may have written a secret there
             files[-1].lines, files[-1].left_out = [], "The job changed this file, so it is not shown"
         room -= len(files[-1].lines)
@@ -86,7 +90,7 @@ def gather(report: Report, folder: Path) -> Dossier:
     return Dossier(report, files, list(_tasks(repo, report, new)))
 
 
-def _file(change: Change, old: Tree, new: Tree, role: Role, report: Report, room: int) -> FileDiff:
+def _file(change: Change, texts: tuple[str, str] | None, role: Role, report: Report, room: int) -> FileDiff:
     path = change.path
     added, removed = sum(len(h.new) for h in change.hunks), sum(len(h.old) for h in change.hunks)
     file = FileDiff(path, "Code", added, removed, [], "", [f for f in report.findings if f.path == path])
@@ -94,7 +98,10 @@ def _file(change: Change, old: Tree, new: Tree, role: Role, report: Report, room
         file.group = "Tests"
     elif role == "aside" or is_paperwork(path):
         file.group = "Other files"
-    before, after = old.text(path), new.text(path)
+    if not texts:
+        file.left_out = "The file is too large to show"
+        return file
+    before, after = texts
     if "\0" in before or "\0" in after:
         file.added, file.removed, file.left_out = 0, 0, "A binary file"
         return file

@@ -15,7 +15,7 @@ from redfirst.model import Report
 from redfirst.policy import tasks
 from redfirst.policy.config import Reviewer
 from redfirst.policy.patterns import Patterns
-from redfirst.policy.scope import READ_LISTS
+from redfirst.policy.scope import READ_LISTS, listed
 from redfirst.policy.tasks import MAX_ROUNDS, Gap, Round
 from redfirst.proof.split import Split
 from redfirst.repo.git import split_z
@@ -80,7 +80,7 @@ def review(
 ) -> Round:
     """One round, by all the reviewers side by side. If one fails, there is no round."""
     repo, config = split.repo, split.config.review
-    hidden = Patterns([line for name in READ_LISTS for line in split.old.text(name).split("\n")])
+    hidden = Patterns([line for name in READ_LISTS for line in listed(split.old.text, name)])
     if not (diff := tests_first(split, hidden)):
         raise RedfirstError("nothing differs from the base, so there is nothing to review. Pass --base")
     if len(diff) > MAX_DIFF:
