@@ -4,9 +4,7 @@ import contextlib
 import os
 import select
 import signal
-import struct
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +12,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from redfirst import landlock
 from redfirst.errors import RunnerError
 
 OUTPUT_BYTES = 2_000_000  # only the end of endless output is kept
@@ -100,7 +99,7 @@ def _start(
     def start() -> None:
         try:
             if writable is not None:
-                _confine(writable)
+                landlock.confine(writable)
             started.append(
                 subprocess.Popen(
                     argv,
@@ -122,28 +121,3 @@ def _start(
     if isinstance(started[0], OSError):
         raise RunnerError(f"cannot start {argv[0]}: {started[0].strerror}")
     return started[0]
-
-
-def _confine(writable: Sequence[Path]) -> None:
-    """Forbid changes to the file system outside `writable`, where the kernel has Landlock."""
-    if sys.platform != "linux":
-        return
-    import ctypes
-
-    create_ruleset, add_rule, restrict_self, no_new_privileges = 444, 445, 446, 38
-    libc = ctypes.CDLL(None, use_errno=True)
-    abi = libc.syscall(create_ruleset, None, ctypes.c_size_t(0), 1)
-    if abi < 2:  # the first version forbids every rename between folders
-        return
-    # Write, remove, make and refer; from version 3, truncate.
-    rights = 0b11_1111_1111_0010 | (1 << 14 if abi >= 3 else 0)
-    ruleset = libc.syscall(create_ruleset, struct.pack("Q", rights), ctypes.c_size_t(8), 0)
-    for folder in filter(os.path.isdir, writable):
-        handle = os.open(folder, os.O_PATH)
-        libc.syscall(add_rule, ruleset, 1, struct.pack("=Qi", rights, handle), 0)
-        os.close(handle)
-    libc.prctl(no_new_privileges, 1, 0, 0, 0)
-    failed = libc.syscall(restrict_self, ruleset, 0)
-    os.close(ruleset)
-    if failed:
-        raise OSError(ctypes.get_errno(), "Landlock refused to confine it")

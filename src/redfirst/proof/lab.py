@@ -63,6 +63,7 @@ class Lab(contextlib.ExitStack):
     def __exit__(self, *details: Any) -> bool:
         self._stopped = True
         process.kill_all()
+        self.runner.close()
         with self._slots:  # released only once the second thread has ended
             return bool(super().__exit__(*details))
 
@@ -159,6 +160,7 @@ class Lab(contextlib.ExitStack):
                             bench.deadline,
                             min(patience, bench.config.timeout),
                             writable=writable,
+                            tree="" if overlay else tree.name,
                             **options,
                         )
                     )

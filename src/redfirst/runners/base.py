@@ -54,6 +54,10 @@ class Run(Struct):
     # Mutant id: the indexes in `results` that executed it. None where the runner cannot tell.
     reach: dict[str, list[int]] | None = None
     idle: list[str] = []  # mutants that ran without changing any value, and probes that do not build
+    switched: list[str] = []  # files that loaded with their probes, though perhaps none of those ran
+    steady: list[
+        str
+    ] = []  # with `Job.again`: planted mutants that ran as often the second time, so nothing caches them
     calls: dict[str, list[tuple[str, int]]] | None = None  # with `Job.trace`: test: the (path, line) that it ran
     shared: list[str] | None = None  # tests that use a port, database or common file. None: assume that all do
     recipe: dict[str, Any] = {}  # the runner's own notes from a whole run, handed back with later jobs
@@ -78,6 +82,10 @@ class Fate(Struct):
     killed_by: str = ""
 
 
+def is_killed(fates: dict[str, Fate]) -> bool:
+    return any(fate.outcome == "killed" for fate in fates.values())
+
+
 class Job(Struct):
     checkout: Checkout
     touched: list[str]  # paths that differ from the last job in this checkout; drop what was built from them
@@ -88,7 +96,9 @@ class Job(Struct):
     probes: Sequence[Mutant] = ()  # not applied; report which tests reach them
     planted: Sequence[Mutant] = ()  # already on disk
     fail_fast: bool = False  # for sabotage: skip the verify command, and stop at the first failure if that is cheap
+    again: Sequence[str] = ()  # tests to run once more at the end, with no result; only if `Runner.repeats`
     trace: bool = False
+    tree: str = ""  # what the checkout holds, if nothing was laid over it
     writable: list[Path] | None = None
     recipe: dict[str, Any] = {}
 
@@ -99,6 +109,13 @@ class Job(Struct):
         self, command: Sequence[str] | str, cwd: Path, env: dict[str, str], progress: Callable[[], object] | None = None
     ) -> process.Done:
         """Run a command of the project. With `progress`, it times out when that value stands still."""
+        done = process.run(command, cwd, env | {"PWD": str(cwd)}, expired=self.timer(progress), writable=self.writable)
+        if done.timed_out and time.monotonic() > self.deadline:
+            raise OutOfTime
+        return done
+
+    def timer(self, progress: Callable[[], object] | None) -> Callable[[], bool]:
+        """Says whether the job has run out of time."""
         seen, since = None, time.monotonic()
 
         def expired() -> bool:
@@ -108,10 +125,7 @@ class Job(Struct):
                 seen, since = current, now
             return now > self.deadline or now - since > self.timeout * (1 if progress else 10)
 
-        done = process.run(command, cwd, env | {"PWD": str(cwd)}, expired=expired, writable=self.writable)
-        if done.timed_out and time.monotonic() > self.deadline:
-            raise OutOfTime
-        return done
+        return expired
 
 
 class Workspace(Struct):
@@ -142,6 +156,7 @@ class Runner:
     suffixes: tuple[str, ...] = ()  # of the source that it tests
     keep: tuple[str, ...] = ()  # gitignore patterns of the build caches that stay in a checkout between jobs
     caches: tuple[Path, ...] = ()  # tool caches that a sabotaged run may write to
+    repeats = False  # whether it carries out `Job.again`
 
     def __init__(self, workspace: Workspace, folder: str) -> None:
         self.workspace = workspace
@@ -207,6 +222,9 @@ class Runner:
         The answer has each group's fates by mutant id. A mutant left out is put on disk and sent through `run`.
         """
         return [{} for _ in groups]
+
+    def close(self) -> None:
+        """End any process that was kept between jobs."""
 
     def cwd(self, job: Job) -> Path:
         return job.checkout.root / self.folder

@@ -10,7 +10,7 @@ from redfirst.languages.base import Mutant
 from redfirst.proof.lab import Lab
 from redfirst.proof.results import Results, path_of
 from redfirst.repo.trees import Tree
-from redfirst.runners.base import AT_LOAD, Fate, Result, Run, Trial
+from redfirst.runners.base import AT_LOAD, Fate, Result, Run, Trial, is_killed
 
 MAX_SPAWNS = 4  # of one group's mutants, when each costs a run of the whole suite
 
@@ -34,8 +34,9 @@ class Saboteur:
         for result in probed.results:
             self._seconds[result.test] = self._seconds.get(result.test, 0.0) + result.seconds
         self._shared = set(probed.shared or ())
-        self._switched = probed.reach_by_file()  # files seen to load with switches
+        self._switched = {*probed.switched, *probed.reach_by_file()}
         self._settled: set[str] = set()  # survived the whole suite from disk
+        self._steady: set[str] = set()  # see `Run.steady`
         self.unusable: set[str] = set()  # tests that fail their control, as when they write outside the checkout
 
     def reaching(self, mutant: Mutant) -> set[str]:
@@ -78,7 +79,7 @@ class Saboteur:
         fates: dict[str, Fate] = {}
         for batch in batches:  # grows as it is read
             files = sorted({path_of(test) for mutant in batch for test in self.reaching(mutant)})
-            found = self._spawn(batch, files if nearby_only else None)
+            found = self._spawn(batch, files) if nearby_only else self._spawn_dependents(batch, files)
             if len(batch) == 1 or all(fate.outcome in ("survived", "unreached") for fate in found.values()):
                 # One mutant can keep another from running. What the probes saw of that one stands.
                 masked = [m for m in batch if len(batch) > 1 and found[m.id].outcome == "unreached" and self._reach(m)]
@@ -87,6 +88,23 @@ class Saboteur:
             else:
                 batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
         return fates
+
+    def _spawn_dependents(self, mutants: Sequence[Mutant], files: list[str]) -> dict[str, Fate]:
+        """Every test that could notice them. That is the whole suite, unless a run of the `files` that reach them
+        shows that nothing keeps their results for other tests."""
+        reached = {mutant.id for mutant in mutants if self._reach(mutant)}
+        again = sorted({test for mutant in mutants for test in self.reaching(mutant)} - self._avoid)
+        # A process that a test starts may have loaded the file without switches.
+        scope = {*self._shared, *(test for test in self._seconds if path_of(test) in files)}
+        is_known = self._run.shared is not None and all(
+            mutant.path in self._switched and not self.is_loaded_early(mutant) for mutant in mutants
+        )
+        saves = sum(self._seconds[test] for test in (*scope, *again)) < 0.8 * sum(self._seconds.values())
+        if is_known and saves and (self._lab.runner.repeats or not reached):
+            fates = self._spawn(mutants, sorted(scope), again=again)
+            if is_killed(fates) or reached <= self._steady:
+                return fates
+        return self._spawn(mutants, None)
 
     def _guess(self, mutant: Mutant, groups: Sequence[Group]) -> list[str]:
         """Code that runs on import is most likely noticed by the tests of the code just below it."""
@@ -136,7 +154,9 @@ class Saboteur:
         alone = self._run.shared is None or not self._shared.isdisjoint(tests)
         return Trial(mutant, tests, [self._seconds[test] for test in tests], rows, alone)
 
-    def _spawn(self, mutants: Sequence[Mutant], tests: list[str] | None, *, widen: bool = True) -> dict[str, Fate]:
+    def _spawn(
+        self, mutants: Sequence[Mutant], tests: list[str] | None, *, widen: bool = True, again: Sequence[str] = ()
+    ) -> dict[str, Fate]:
         overlay = {}
         for path in {mutant.path for mutant in mutants}:
             language = language_of(path)
@@ -144,7 +164,7 @@ class Saboteur:
             overlay[path] = language.mutate(self._tree.read(path) or b"", [m for m in mutants if m.path == path])
 
         def attempt(scope: list[str] | None) -> Run:
-            options = {"planted": mutants, "avoid": sorted(self._avoid), "fail_fast": True}
+            options = {"planted": mutants, "avoid": sorted(self._avoid), "fail_fast": True, "again": again}
             return self._lab.run(self._tree, scope, attempt=0, overlay=overlay, confined=True, **options)
 
         while True:
@@ -162,6 +182,7 @@ class Saboteur:
             elif _has_run(run, at) or attempt([killer.test]).reach:  # alone, it finds no cached result
                 break
             self._avoid.add(killer.test)  # it fails without running the mutant, as a test that reads the source does
+        self._steady.update(run.steady)
         if tests is None and len(mutants) == 1:
             self._settled.add(mutants[0].id)
         return {mutant.id: _fate(mutant, run, killer) for mutant in mutants}
@@ -190,7 +211,3 @@ def _fate(mutant: Mutant, run: Run, killer: Result | None) -> Fate:
     if killer or not run.results:
         return Fate("killed", killer.test if killer else "the harness, as it loads")
     return Fate("survived")
-
-
-def is_killed(fates: dict[str, Fate]) -> bool:
-    return any(fate.outcome == "killed" for fate in fates.values())

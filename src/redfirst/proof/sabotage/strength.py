@@ -10,9 +10,10 @@ from redfirst.proof.harness_change import Side, read_harness
 from redfirst.proof.judge import Observed
 from redfirst.proof.lab import Lab
 from redfirst.proof.results import name_of, path_of
-from redfirst.proof.sabotage.saboteur import Group, Saboteur, is_killed
+from redfirst.proof.sabotage.saboteur import Group, Saboteur
 from redfirst.proof.split import Split
 from redfirst.repo.trees import Tree
+from redfirst.runners.base import is_killed
 
 MAX_MUTANTS = 300
 MAX_SPAWNED = 24  # where the runner has no fast path

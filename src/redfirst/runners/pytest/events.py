@@ -36,8 +36,11 @@ def read_run(file: Path, job: Job, *, timed_out: bool) -> Run:
                     run.calls.setdefault(result.test, []).extend(map(tuple, event.get("calls", ())))
                 if event.get("shared") and run.shared is not None:
                     run.shared.append(result.test)
+            case "steady":
+                run.steady = event["mutants"]
             case "finish":
                 sessions -= 1
+                run.switched += event["switched"]
                 if event["strays"]:
                     raise RunnerError(f"the tests loaded {event['strays'][0]} in place of the scratch checkout's copy")
         if event.get("shared") and at == AT_LOAD:
@@ -52,11 +55,15 @@ def read_run(file: Path, job: Job, *, timed_out: bool) -> Run:
         run.results.append(result)
     if job.probes or job.planted:
         run.reach = {mutant.id: hits[key] for key, mutant in enumerate(job.probes) if key in hits}
+        for key, mutant in enumerate(job.probes):
+            if mutant.form == "resized" and key in hits:  # only where it would change the value
+                run.reach[mutant.id] = hits.get(f"+{key}", [])
+                run.idle += [] if run.reach[mutant.id] else [mutant.id]
         # A mutant on disk writes its first hit at once, since the test may never end.
         early = set(map(json.loads, _lines(file.with_name("first-hits"))))
         run.reach |= {mutant.id: hits.get(mutant.id, [AT_LOAD]) for mutant in job.planted if mutant.id in early}
         lazy = [mutant.id for mutant in job.planted if mutant.form in ("near", "resized")]
-        run.idle = [key for key in lazy if key in early and f"+{key}" not in early]
+        run.idle += [key for key in lazy if key in early and f"+{key}" not in early]
     return run
 
 

@@ -11,12 +11,16 @@ import zlib
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from redfirst import landlock
 from redfirst.errors import RunnerError
 from redfirst.model import Role
 from redfirst.runners import make
-from redfirst.runners.base import Fate, Job, Run, Runner, Trial, read_events, tail
+from redfirst.runners.base import Fate, Job, Run, Runner, Trial, is_killed, read_events, tail
 from redfirst.runners.pytest import interpreter, layout
 from redfirst.runners.pytest.events import read_run
+from redfirst.runners.pytest.standby import Standby
 
 INJECT = Path(__file__).with_name("inject")
 _DATABASE_DRIVERS = {"psycopg", "psycopg2", "asyncpg", "MySQLdb", "pymysql", "pymongo", "redis", "pyodbc", "oracledb"}
@@ -29,6 +33,8 @@ class PytestRunner(Runner):
     name = "pytest"
     suffixes = (".py", ".pyi")
     keep = ("__pycache__", ".mypy_cache", ".ruff_cache")
+    repeats = True
+    _standby: Standby | None = None
 
     def role(self, path: str) -> Role | None:
         inside = path.removeprefix(self.folder)
@@ -107,7 +113,19 @@ class PytestRunner(Runner):
         return _SETS_PATH.sub(lambda setting: setting[0] + "${REDFIRST_INJECT}:", command)
 
     def run(self, job: Job) -> Run:
-        env = self._plugin_environment(job)
+        if not (job.probes and job.tree):
+            return self._run(job)
+        self.close()
+        self._standby = Standby(job)
+        with self._standby.invited(job) as address:
+            return self._run(job, standby=address)
+
+    def close(self) -> None:
+        if self._standby:
+            self._standby.close()
+
+    def _run(self, job: Job, **orders: object) -> Run:
+        env = self._plugin_environment(job, **orders)
         verify = self._verify_command(job, env) if job.tests is None and not job.fail_fast else ""
         if not verify:
             return self._execute(job, *self._direct(job, env))
@@ -121,6 +139,23 @@ class PytestRunner(Runner):
         return run
 
     def sabotage(self, job: Job, groups: list[list[Trial]], workers: int) -> list[dict[str, Fate]]:
+        fates: list[dict[str, Fate]] = [{} for _ in groups]
+        if self._standby and self._standby.fits(job):
+            fates = self._try(replace(job, probes=self._standby.probes), groups, workers, self._standby)
+        # The standby's tests may need something that the first run cleared away as it ended.
+        left = [
+            [] if is_killed(known) else [trial for trial in group if trial.mutant.id not in known]
+            for group, known in zip(groups, fates, strict=True)
+        ]
+        if any(left):
+            for path in job.checkout.out.iterdir():
+                path.rmdir() if path.is_dir() else path.unlink()
+            fates = [known | more for known, more in zip(fates, self._try(job, left, workers), strict=True)]
+        return fates
+
+    def _try(
+        self, job: Job, groups: list[list[Trial]], workers: int, standby: Standby | None = None
+    ) -> list[dict[str, Fate]]:
         keys = {mutant.id: key for key, mutant in enumerate(job.probes)}
 
         def order(trial: Trial) -> object:
@@ -131,17 +166,27 @@ class PytestRunner(Runner):
 
         alone = {number for number, group in enumerate(groups) if any(trial.alone for trial in group)}
         env = self._plugin_environment(
-            job, groups=[[*map(order, group)] for group in groups], alone=alone, workers=workers
+            job,
+            groups=[[*map(order, group)] for group in groups],
+            alone=alone,
+            workers=workers,
+            landlock=landlock.__file__,
+            writable=[*map(str, job.writable or ())],
         )
-        self._execute(job, *self._direct(job, env))
+        events = job.checkout.out / "events"
+        if standby:
+            events.touch()
+            standby.serve(job, lambda: events.stat().st_size)
+        else:
+            self._execute(job, *self._direct(job, env))
         fates: list[dict[str, Fate]] = [{} for _ in groups]
-        for event in read_events(job.checkout.out / "events"):
+        for event in read_events(events):
             if event["is"] == "fate":
                 fates[event["group"]][job.probes[event["key"]].id] = Fate(event["outcome"], event["by"])
         return fates
 
     def _plugin_environment(self, job: Job, **orders: object) -> dict[str, str]:
-        orders |= {"avoid": list(job.avoid), "fail_fast": job.fail_fast, "trace": job.trace}
+        orders |= {"avoid": list(job.avoid), "again": list(job.again), "fail_fast": job.fail_fast, "trace": job.trace}
         own = {name: zlib.crc32(os.fsencode(value)) for name, value in job.environment().items()}
         env = self.environment(job, tests=job.tests, own=own, **orders)
         return env | {"PYTEST_PLUGINS": ",".join(filter(None, ["redfirst_plugin", env.get("PYTEST_PLUGINS")]))}

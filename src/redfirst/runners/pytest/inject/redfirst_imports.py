@@ -18,6 +18,7 @@ ROOT: str = ORDERS["root"]
 _HERE = os.path.dirname(__file__)
 _ORIGINALS = tuple(os.path.join(path, "") for path in ORDERS["originals"])
 _NOT_OURS = tuple(os.path.join(os.path.realpath(path), "") for path in (sys.prefix, sys.base_prefix, ROOT, _HERE))
+switched: set[str] = set()  # the files that were loaded with switches
 
 
 def remap(path: str) -> str:
@@ -102,6 +103,7 @@ def install() -> None:
                 return plain(self, fullname)
             import redfirst_switches
 
+            switched.add(os.path.relpath(self.path, ROOT))
             return redfirst_switches.compile_with(self.get_data(self.path), self.path, probes)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign]

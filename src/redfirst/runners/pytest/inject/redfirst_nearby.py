@@ -11,8 +11,9 @@ import enum
 import numbers
 import pathlib
 import string
-from collections.abc import Iterator
 from typing import Any
+
+from redfirst_probe import is_resizable, is_stream
 
 _DEPTH = 4
 _PLAIN = string.ascii_lowercase + string.ascii_uppercase + string.digits
@@ -29,15 +30,15 @@ def near(value: Any) -> Any:
 
 def resized(value: Any) -> Any:
     """A sequence with one item more or fewer, for tests that count; or a tuple with its gaps filled."""
-    if type(value) is list or (type(value) is tuple and len(value) == 1):
-        return value[:-1] if len(value) > 1 else value * 2 or value
-    if type(value) is tuple and any(item is None for item in value):
-        return tuple("x" if item is None else item for item in value)
-    if type(value) in (set, frozenset) and len(value) > 1:
-        return value - {min(value, key=repr)}
-    if _is_stream(value):
+    if not is_resizable(value):
+        return value
+    if is_stream(value):
         return (item for at, item in enumerate(value) if at)
-    return value
+    if len(value) == 1:
+        return value * 2
+    if type(value) is tuple:
+        return tuple("x" if item is None else item for item in value)
+    return value[:-1] if type(value) is list else value - {min(value, key=repr)}
 
 
 def _near(value: Any, depth: int) -> Any:
@@ -83,7 +84,7 @@ def _change(value: Any, depth: int) -> Any:
         if all(other[key] is item for key, item in value.items()):
             other.update(dict.fromkeys(value, "x") or {"x": "x"})
         return other
-    if _is_stream(value):
+    if is_stream(value):
         return (_near(item, depth) for item in value) if depth == _DEPTH - 1 else value
     return value if callable(value) or kind.__module__ == "builtins" else _with_near_fields(value, depth)
 
@@ -97,10 +98,6 @@ def _as(kind: type, value: Any) -> Any:
         return value if type(value) is kind or hasattr(value, "__array_ufunc__") else kind(value)
     except Exception:
         return value
-
-
-def _is_stream(value: Any) -> bool:
-    return isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools")
 
 
 def _with_near_fields(value: Any, depth: int) -> Any:

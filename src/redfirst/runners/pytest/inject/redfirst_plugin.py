@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import sys
@@ -30,6 +31,10 @@ _BAD_CALL = re.compile(
 _WANTED = None if ORDERS["tests"] is None else set(ORDERS["tests"])
 _FILES = {os.path.join(ROOT, test.partition("::")[0]) for test in _WANTED or ()}
 _FOLDERS = {str(folder) for file in _FILES for folder in Path(file).parents}
+
+# Collection makes many objects and little garbage.
+_GC_THRESHOLDS, _GC_SELDOM = gc.get_threshold(), 100_000
+gc.set_threshold(_GC_SELDOM)
 
 redfirst_probe.lead()
 
@@ -114,10 +119,16 @@ class Recorder:
         items[:] = [item for item in items if self.keys[item][0] not in avoid]
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if gc.get_threshold()[0] == _GC_SELDOM:
+            gc.set_threshold(*_GC_THRESHOLDS)
         emit("collected", count=len(session.items), hits=redfirst_probe.drain(), shared=redfirst_sharing.drain())
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        if hasattr(item, "redfirst_repeat"):
+            self.result = []
+            yield
+            return
         test, row = self.keys.get(item) or identify(item)
         function = getattr(item, "function", None)
         while hasattr(function, "__wrapped__"):
@@ -153,7 +164,7 @@ class Recorder:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         result = self.result
-        if not result:  # xdist's controller; its workers write their own results
+        if not result:  # a repeat, or xdist's controller, whose workers write their own results
             return
         result[5] += report.duration
         if report.failed and result[2] != "failed":
@@ -165,15 +176,29 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
-        if "groups" not in ORDERS:
-            return None
-        import redfirst_trials
+        def serve() -> None:
+            import redfirst_trials
 
-        redfirst_trials.serve(session, [self.keys[item] for item in session.items], emit)
-        return True
+            redfirst_trials.serve(session, [self.keys[item] for item in session.items], emit)
+
+        if "groups" in ORDERS:
+            serve()
+            return True
+        if ORDERS.get("standby") and session.items and not hasattr(session.config, "workerinput"):
+            import redfirst_standby
+
+            redfirst_standby.leave(serve)
+        if again := set(ORDERS["again"]):
+            import redfirst_repeats
+
+            redfirst_repeats.Repeats(session, [item for item in session.items if self.keys[item][0] in again], emit)
+        return None
 
     def pytest_sessionfinish(self) -> None:
-        emit("finish", strays=redfirst_imports.strays(), shared=redfirst_sharing.uses_database())
+        if _WANTED is not None or ORDERS["fail_fast"]:  # nobody reads the exit status, so spare it the last sweeps
+            gc.freeze()
+        strays, switched = redfirst_imports.strays(), [*redfirst_imports.switched]
+        emit("finish", strays=strays, switched=switched, shared=redfirst_sharing.uses_database())
 
 
 @pytest.hookimpl(tryfirst=True)

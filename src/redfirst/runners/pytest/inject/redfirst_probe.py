@@ -20,7 +20,8 @@ with open(os.environ["REDFIRST_ORDERS"], "rb") as _file:
 _open, _write, _read, _close = os.open, os.write, os.pread, os.close
 
 _hits: set[int | str] = set()
-_planted: set[int | str] = set()
+counts: dict[str, int] = {}  # how often each mutant on disk has run
+_swaps: dict[int, tuple[Any, Any, object]] = {}  # by switch: a function, one of its defaults, and the value to swap in
 _active = int(os.environ.get("REDFIRST_MUTANT", -1))
 # Child processes report to the test process that started them through this file.
 _relay = os.environ.get("REDFIRST_RELAY", "")
@@ -50,13 +51,33 @@ def _switch(key: int) -> bool:
     return key == _active
 
 
-def _ran(key: int | str) -> None:
+def _ran(key: str) -> None:
     _note(key)
-    if isinstance(key, str) and key not in _planted:
+    counts[key] = counts.get(key, 0) + 1
+    if counts[key] == 1:
         import json
 
-        _planted.add(key)
         append(os.path.join(ORDERS["out"], "first-hits"), json.dumps(key))
+
+
+def is_resizable(value: Any) -> bool:
+    kind = type(value)
+    if kind is tuple:
+        return len(value) == 1 or any(item is None for item in value)
+    if kind is list or kind is set or kind is frozenset:
+        return len(value) > (kind is not list)
+    return is_stream(value)
+
+
+def is_stream(value: object) -> bool:
+    return hasattr(type(value), "__next__") and type(value).__module__ in ("builtins", "itertools")
+
+
+def _sized(value: object, key: int) -> object:
+    """Tests that meet no sequence here need not meet the mutant that resizes it."""
+    if _active < 0 and is_resizable(value):
+        _note(f"+{key}")
+    return value
 
 
 def _changer(name: str) -> Any:
@@ -71,10 +92,30 @@ def _changer(name: str) -> Any:
     return change
 
 
+def _defaults(swaps: tuple[tuple[int, object, object], ...]) -> Any:
+    def register(function: Any) -> Any:
+        _swaps.update((key, (function, place, value)) for key, place, value in swaps if key != _active)
+        return function
+
+    return register
+
+
+def _swap(key: int) -> None:
+    if key in _swaps:
+        function, place, value = _swaps[key]
+        is_named = isinstance(place, str)
+        defaults: Any = function.__kwdefaults__ if is_named else list(function.__defaults__)
+        _swaps[key], defaults[place] = (function, place, defaults[place]), value
+        if not is_named:
+            function.__defaults__ = tuple(defaults)
+
+
 def install() -> None:
     vars(builtins).update(
         __redfirst_on__=_switch,
         __redfirst_ran__=_ran,
+        __redfirst_defaults__=_defaults,
+        __redfirst_sized__=_sized,
         __redfirst_near__=_changer("near"),
         __redfirst_resized__=_changer("resized"),
     )
@@ -96,9 +137,15 @@ def lead() -> None:
     vars(builtins)["__redfirst_on__"] = _hits.add  # returns None, and costs a third of a Python function
 
 
+def owns(descriptor: int) -> bool:
+    return descriptor == _relay_handle
+
+
 def turn_on(key: int) -> None:
     """Turn one switch on, or none if `key` is -1, here and in the processes that start from now on."""
     global _active
+    _swap(_active)
+    _swap(key)
     _active = key
     os.environ["REDFIRST_MUTANT"] = str(key)
     vars(builtins)["__redfirst_on__"] = _switch

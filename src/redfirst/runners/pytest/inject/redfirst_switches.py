@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import ast
+import contextlib
+from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
 Span = tuple[int, int, int, int]
+Swap = tuple[int, object, object]  # a switch, the index or name of a default, and its other value
+_DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 def compile_with(source: bytes, path: str, probes: list[tuple[int, Span, str, str]]) -> CodeType:
-    expressions: dict[Span, list[tuple[int, str]]] = {}
+    expressions: dict[Span, list[tuple[int, str, str]]] = {}
     statements: dict[tuple[int, int], list[tuple[Span, int]]] = {}
     for key, span, code, form in probes:
         if form == "statements":
             statements.setdefault(span[:2], []).append((span, key))
         else:
-            expressions.setdefault(span, []).append(
-                (key, f"{code[:-1]}, {key})" if form in ("near", "resized") else code)
-            )
+            keyed = f"{code[:-1]}, {key})" if form in ("near", "resized") else code
+            expressions.setdefault(span, []).append((key, keyed, form))
+    tree = ast.parse(source, path)
+    outermost = set(_functions(tree))
     lines = {line for _, span, _, _ in probes for line in range(span[0], span[2] + 1)}
 
     def visit(node: Any) -> Any:
@@ -27,6 +32,7 @@ def compile_with(source: bytes, path: str, probes: list[tuple[int, Span, str, st
         if isinstance(node, ast.stmt) and lines.isdisjoint(range(_start(node)[0], _end(node)[0] + 1)):
             return node
         found = expressions.pop((*_start(node), *_end(node)), []) if isinstance(node, ast.expr) else []
+        swaps = list(default_swaps(node.args)) if isinstance(node, _DEFS) and node in outermost else []
         for field, value in ast.iter_fields(node):
             if isinstance(value, list):
                 value[:] = map(visit, value)
@@ -34,14 +40,28 @@ def compile_with(source: bytes, path: str, probes: list[tuple[int, Span, str, st
                     wrap(value)
             elif not isinstance(node, ast.FormattedValue):
                 setattr(node, field, visit(value))
-        for key, code in found:
+        if swaps:
+            _switch_defaults(node, swaps)
+        for key, code, form in found:
             try:
                 other = ast.parse(f"({code})", mode="eval").body
             except SyntaxError:  # written by a newer Python than this one
                 continue
             assert isinstance(node, ast.expr)
+            if form == "resized":
+                look = _placed(_call("__redfirst_sized__", key), node)
+                look.args.insert(0, node)
+                node = look
             node = ast.copy_location(ast.IfExp(_placed(_switch(key), node), _placed(other, node), node), node)
         return node
+
+    def default_swaps(args: ast.arguments) -> Iterator[Swap]:
+        named = [(arg.arg, default) for arg, default in zip(args.kwonlyargs, args.kw_defaults)]
+        for place, default in (*enumerate(args.defaults), *named):
+            if isinstance(default, ast.Constant):
+                for key, code, _ in expressions.get((*_start(default), *_end(default)), ()):
+                    with contextlib.suppress(ValueError):
+                        yield key, place, ast.literal_eval(code)
 
     def wrap(body: list[ast.stmt]) -> None:
         for first in reversed(range(len(body))):
@@ -52,12 +72,32 @@ def compile_with(source: bytes, path: str, probes: list[tuple[int, Span, str, st
                 switch.orelse = body[first : last + 1]
                 body[first : last + 1] = [switch]
 
-    code_object: CodeType = compile(visit(ast.parse(source, path)), path, "exec", dont_inherit=True)
+    code_object: CodeType = compile(visit(tree), path, "exec", dont_inherit=True)
     return code_object
 
 
+def _functions(scope: ast.Module | ast.ClassDef) -> Iterator[ast.AST]:
+    for node in scope.body:
+        if isinstance(node, ast.ClassDef):
+            yield from _functions(node)
+        elif isinstance(node, _DEFS):
+            yield node
+
+
+def _switch_defaults(function: Any, swaps: list[Swap]) -> None:
+    """A default is worked out on import, so its switch must alter the function, and be reached by each call."""
+    register = ast.Call(ast.Name("__redfirst_defaults__", ast.Load()), [ast.Constant(tuple(swaps))], [])  # type: ignore[arg-type]
+    function.decorator_list.append(_placed(register, function))
+    first = ast.get_docstring(function) is not None
+    function.body[first:first] = [_placed(ast.Expr(_switch(key)), function.body[0]) for key, _, _ in swaps]
+
+
 def _switch(key: int) -> ast.expr:
-    return ast.Call(ast.Name("__redfirst_on__", ast.Load()), [ast.Constant(key)], [])
+    return _call("__redfirst_on__", key)
+
+
+def _call(name: str, key: int) -> ast.Call:
+    return ast.Call(ast.Name(name, ast.Load()), [ast.Constant(key)], [])
 
 
 def _placed(node: Any, at: ast.AST) -> Any:
