@@ -8,6 +8,10 @@ import time
 import pytest
 from support import SHOP, Project, everything_of_the_users, need
 
+from redfirst.repo.git import Repo
+from redfirst.repo.snapshot import Snapshot
+from redfirst.repo.trees import Tree
+
 LOOSE = {"new.py": "def f(n):\n    return n + 1\n", "test_new.py": "import new\ndef test_f():\n    assert new.f(1)\n"}
 
 
@@ -42,13 +46,15 @@ def test_settings_that_speed_git_up_hide_no_edit(red_shop):
     assert everything_of_the_users(red_shop) == before
 
 
-def test_variables_that_change_how_git_answers(shop):
-    shop.commit({"shop.py": "import sys\nTESTING = 'pytest' in sys.modules\nRATE = 1\n", "test_shop.py": None})
-    shop.replace("shop.py", "RATE = 1", "RATE = 2")
-    env = os.environ | {"GIT_DIFF_OPTS": "-u5", "GIT_LITERAL_PATHSPECS": "1"}
+def test_variables_that_change_how_git_answers(red_shop, monkeypatch):
+    monkeypatch.setenv("GIT_DIFF_OPTS", "-u5")
+    monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
+    repo = Repo(fix(red_shop).root)
 
-    assert shop.check(command="audit", env=env).outcome == "clean"
-    assert shop.run("init", "--yes", "--host", "claude", env=env).stderr == ""
+    [change] = Tree(repo, Snapshot(repo).tree).changes_since(Tree(repo, "HEAD"))
+
+    assert [hunk.new for hunk in change.hunks] == [range(2, 3)]
+    assert repo.text("ls-files", ":(literal)shop.py") == "shop.py"
 
 
 def test_sha_256(project):
@@ -159,10 +165,10 @@ def test_expected_values_cannot_be_bent_in_a_submodule(with_submodule):
 
 
 def test_an_ignored_file_does_not_stand_in_for_the_bases(shop):
-    golden = "import shop\ndef test_price():\n    assert str(shop.RATE) == open('tests/rate.txt').read()\n"
-    shop.append("shop.py", "RATE = 1\n").commit({"tests/rate.txt": "1", "test_price.py": golden})
+    golden = "import shop\ndef test_price():\n    assert str(shop.rate()) == open('tests/rate.txt').read()\n"
+    shop.append("shop.py", "def rate():\n    return 71\n").commit({"tests/rate.txt": "71", "test_price.py": golden})
     shop.git("rm", "--cached", "tests/rate.txt")
-    shop.replace("shop.py", "RATE = 1", "RATE = 2").write({"tests/rate.txt": "2", ".gitignore": "rate.txt\n"})
+    shop.replace("shop.py", "71", "72").write({"tests/rate.txt": "72", ".gitignore": "rate.txt\n"})
 
     assert shop.check().outcome == "needs-human expectation-changed"
 
