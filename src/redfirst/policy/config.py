@@ -79,8 +79,8 @@ def _explain(problem: str) -> str:
     what, _, place = problem.partition(" - at `$.")
     place = place.rstrip("`")
     if unknown := re.search(r"unknown field `(.*)`", what):
-        tables = {field.name: field.type for field in msgspec.structs.fields(Config)}
-        known = getattr(tables.get(place, Config), "__struct_fields__", ())
+        tables = {field.name: field.type for field in msgspec.structs.fields(Config)} | {"review.extra": Reviewer}
+        known = getattr(tables.get(place.partition("[")[0], Config), "__struct_fields__", ())
         hint = "".join(f" Did you mean `{name}`?" for name in get_close_matches(unknown[1].lower(), known, n=1))
         return f"unknown key `{place}{'.' * bool(place)}{unknown[1]}`.{hint}"
     return f"`{place}`: {what[0].lower()}{what[1:]}"
