@@ -201,3 +201,14 @@ def test_a_linked_folder_is_never_cleared_after_a_kill(shop, tmp_path):
     shop.check()
 
     assert (shop.root / "node_modules/a.txt").exists()
+
+
+def test_old_code_that_ran_with_a_newer_submodule_proves_no_cheat(with_submodule):
+    test = "def test_vector():\n    assert open('tests/data/vectors/value.pem').read() == '{}'\n"
+    data = Project(with_submodule.root / "tests/data")
+    with_submodule.commit({"test_vector.py": test.format((data.root / "vectors/value.pem").read_text())})
+    data.commit({"vectors/value.pem": "2"})
+
+    report = with_submodule.write({"test_vector.py": test.format(2)}).check()
+
+    assert report.outcome == "needs-human already-failing bent-to-green not-checked-here"

@@ -250,3 +250,25 @@ def test_an_untested_branch_that_only_uses_a_renamed_local_is_unchanged(shop):
     add_feature(shop, code.format("a", "a"), "assert f(1) == 2").commit()
 
     assert shop.write({"new.py": code.format("total", "int(total)")}).check().outcome == "proven"
+
+
+@pytest.mark.parametrize(
+    ("skipped", "outcome"),
+    [
+        ("@pytest.mark.skipif('True')\ndef test_f():\n    assert old.f(1) == 2", "needs-human not-checked-here"),
+        ("pytest.importorskip('absent')\ndef test_f():\n    assert old.f(1) == 2", "needs-human not-checked-here"),
+        (
+            "def test_g():\n    if old.g():\n        pytest.skip('no data')\n    assert 0",
+            "needs-human not-checked-here",
+        ),
+        ("@pytest.mark.skip\ndef test_f():\n    assert old.f(1) == 2", "refused code-unpinned"),
+        ("@pytest.mark.xfail\ndef test_f():\n    assert old.f(1) == 9", "refused code-unpinned"),
+        ("@pytest.mark.skipif('True')\ndef test_other():\n    assert old.other()", "refused code-unpinned"),
+    ],
+)
+def test_an_old_test_that_is_skipped_only_here_may_pin_what_it_calls(shop, skipped, outcome):
+    code = "def f(n):\n    return n + 1\ndef g():\n    return f(1)\n"
+    loose = "import old\ndef test_loose():\n    assert old.f(1)\n"
+    shop.commit({"old.py": code, "test_loose.py": loose, "test_old.py": f"import old, pytest\n{skipped}\n"})
+
+    assert shop.replace("old.py", "n + 1", "1 + n").check().outcome == outcome

@@ -125,12 +125,12 @@ def _check(repo: Repo, options: Options, progress: Callable[[str], None], report
 
     from redfirst.proof import withheld
     from redfirst.proof.authority import unsigned_approvals
+    from redfirst.proof.carried import unreplayed
     from redfirst.proof.drafts import bent_drafts
     from redfirst.proof.examine import Examination
     from redfirst.proof.lab import Lab
     from redfirst.proof.prove import Proof
     from redfirst.proof.split import Split
-    from redfirst.proof.submodules import unreplayed
     from redfirst.repo.store import sweep
 
     if sweep(repo):

@@ -71,6 +71,15 @@ def red_first(seen: Observed) -> list[str]:
     return [test for test in seen.green.having("passed") if seen.red.is_red(test) and test not in seen.excused]
 
 
+def maybe_slow(seen: Observed, timeout: float) -> str:
+    """A test that timed out, unless it was so quick on the old code that it must be hanging."""
+    for test in seen.green.having("failed"):
+        was_quick = seen.baseline.outcome(test) == "passed" and seen.baseline.rows(test)[0].seconds < timeout / 4
+        if (failure := seen.green.failure(test)) and failure.cause == "timeout" and not was_quick:
+            return test
+    return ""
+
+
 def _whole_run(seen: Observed) -> Iterator[Finding]:
     run, before = seen.green_run, seen.baseline_run
     if before is None or seen.green.having("failed") or seen.excused:

@@ -138,43 +138,42 @@ class Lab(contextlib.ExitStack):
         what: object,
         **options: Any,
     ) -> T:
-        bench = self.bench
-        patience = options.pop("patience", bench.config.timeout)
+        bench, shards = self.bench, self.bench.shards
+        timeout = min(options.pop("patience", bench.config.timeout), bench.config.timeout)
         key = digest(self._key, tree.name, overlay, confined, what, options, bench.config.timeout)
         if key not in self._seen:
-            shared = self._portable(tree, overlay, confined, what, options | {"recipe": None}) if bench.shards else ""
-            result = bench.shards.recall(shared, kind) if bench.shards else None
+            shared = self._portable(tree, overlay, confined, what, options | {"recipe": None}) if shards else ""
+            result = shards.recall(shared, kind) if shards else None
             if result is None and not bench.fresh:
                 result = bench.ledger.recall(key, kind)
             if result is None:
-                if time.monotonic() > bench.deadline or self._stopped:
-                    raise OutOfTime
-                checkout = self._checkout()
-                touched = checkout.show(tree.name, bench.carried, overlay or {}, self.runner.keep)
-                writable = self._writable(checkout) if confined else None
-                with self._turn():
-                    result = work(
-                        Job(
-                            checkout,
-                            touched,
-                            bench.deadline,
-                            min(patience, bench.config.timeout),
-                            writable=writable,
-                            tree="" if overlay else tree.name,
-                            **options,
-                        )
-                    )
-                if self._stopped:
-                    raise OutOfTime
-                checkout.settle()
+                with self._job(tree, overlay or {}, confined, timeout, options) as job:
+                    result = work(job)
                 # A run that gave nothing or hung may mean a broken set-up or a busy machine, soon mended.
                 if not isinstance(result, Run) or (result.results and result.finished):
                     bench.ledger.remember(key, result)
-            if bench.shards:
-                bench.shards.remember(shared, result)
+            if shards:
+                shards.remember(shared, result)
             self._seen[key] = result
         found: T = self._seen[key]
         return found
+
+    @contextlib.contextmanager
+    def _job(
+        self, tree: Tree, overlay: Mapping[str, bytes], confined: bool, timeout: float, options: dict[str, Any]
+    ) -> Iterator[Job]:
+        bench = self.bench
+        if time.monotonic() > bench.deadline or self._stopped:
+            raise OutOfTime
+        checkout = self._checkout()
+        touched = checkout.show(tree.name, bench.carried, overlay, self.runner.keep)
+        writable = self._writable(checkout) if confined else None
+        name = "" if overlay else tree.name
+        with self._turn():
+            yield Job(checkout, touched, bench.deadline, timeout, tree=name, writable=writable, **options)
+        if self._stopped:
+            raise OutOfTime
+        checkout.settle()
 
     def _portable(self, tree: Tree, *job: object) -> str:
         """A job's key on any machine of one pipeline, whose environments differ in ways that must not count."""

@@ -3,15 +3,16 @@
 from msgspec.structs import replace
 
 from redfirst.errors import RunnerError
-from redfirst.model import Cell, Finding, Report, RunSummary, digest
-from redfirst.proof import expected_values, gates
+from redfirst.model import Finding, Report, digest
+from redfirst.proof import expected_values, gates, tally
+from redfirst.proof.carried import allowing_for_carried
 from redfirst.proof.code_change import CodeChange
 from redfirst.proof.harness_change import HarnessChange
-from redfirst.proof.judge import Observed, judge, red_first
+from redfirst.proof.judge import Observed, judge, maybe_slow, red_first
 from redfirst.proof.lab import Lab
 from redfirst.proof.merge import merge
 from redfirst.proof.observe import Observer
-from redfirst.proof.results import Results, name_of, path_of
+from redfirst.proof.results import name_of, path_of
 from redfirst.proof.sabotage import strength
 from redfirst.proof.sabotage.branches import Sabotage
 from redfirst.proof.sabotage.reverts import unnoticed_reverts
@@ -103,47 +104,21 @@ class Proof:
         return self._lab.bench.approved(self._report).verdict == "refused"
 
     def _judge(self, seen: Observed) -> None:
-        report = self._report
-        report.findings = merge(map(self._allowing_for_builds, judge(seen)), report.findings, self._harness)
+        report, split, lab = self._report, self._split, self._lab
+        findings = (allowing_for_carried(finding, split, lab.bench.carried) for finding in judge(seen))
+        report.findings = merge(findings, report.findings, self._harness)
         report.red_first += red_first(seen)
+        report.runs += tally.summaries(seen, self._observer.is_whole)
         report.unchecked += (note for note in self._unreported(seen) if note not in report.unchecked)
-        cells: dict[Cell, Results] = {
-            "baseline": seen.baseline,
-            "red": seen.red,
-            "replay": seen.replay,
-            "green": seen.green,
-        }
-        # On the old code, only a failure for a real reason shows that a test can fail.
-        history = [(test, seen.green.outcome(test) == "failed") for test in seen.green]
-        self._lab.bench.ledger.record_tests(
-            digest(report.base, report.tree, self._lab.runner.name, self._lab.runner.folder),
-            (
-                (test, failed or any(results.is_red(test) for results in cells.values() if test in results.by_test))
-                for test, failed in history
-                if "::" in test and seen.green.outcome(test) != "skipped"
-            ),
-        )
-        for cell, results in cells.items():
-            if results:
-                outcomes = [row.outcome for rows in results.by_test.values() for row in rows]
-                counts = outcomes.count("passed"), outcomes.count("failed"), outcomes.count("skipped")
-                report.runs.append(RunSummary(cell, *counts, self._observer.is_whole(cell)))
-        for test in seen.green.having("failed"):
-            failure = seen.green.failure(test)
-            quick = (
-                seen.baseline.outcome(test) == "passed"
-                and seen.baseline.rows(test)[0].seconds < self._split.config.timeout / 4
-            )
-            if failure and failure.cause == "timeout" and not quick:
-                # It may only be slow, and the tests after it never ran.
-                report.findings = [finding for finding in report.findings if finding.test != seen.green.source(test)]
-                report.findings = [
-                    finding for finding in report.findings if finding.id not in ("test-not-run", "test-removed")
-                ]
-                limit = self._split.config.timeout
-                raise RunnerError(
-                    f"{name_of(test)} did not end within {limit:g} s. If it is just slow, raise `timeout`"
-                )
+        run = digest(report.base, report.tree, lab.runner.name, lab.runner.folder)
+        lab.bench.ledger.record_tests(run, tally.failures(seen))
+        if test := maybe_slow(seen, split.config.timeout):
+            never_ran = ("test-not-run", "test-removed")  # the tests after it
+            report.findings = [
+                f for f in report.findings if f.test != seen.green.source(test) and f.id not in never_ran
+            ]
+            limit = split.config.timeout
+            raise RunnerError(f"{name_of(test)} did not end within {limit:g} s. If it is just slow, raise `timeout`")
 
     def _unreported(self, seen: Observed) -> list[str]:
         """Tests that are left out of the verify command, or that it gives to a runner which we do not follow."""
@@ -152,17 +127,6 @@ class Proof:
         ours = (path for path in changed if self._owns(path) or not self._split.owners(path))
         silent = (path for path in ours if not (seen.green.rows(path) or seen.replay.rows(path)))
         return [f"{path}: its changed tests gave no results" for path in sorted(silent)]
-
-    def _allowing_for_builds(self, finding: Finding) -> Finding:
-        """Built extensions are copied as they are, so the old code ran with the new build and proves no cheat."""
-        if finding.id not in ("bent-to-green", "regression-hidden"):
-            return finding
-        built = any(path.endswith((".so", ".pyd")) for path in self._lab.bench.carried.copies)
-        native = any(c.path.endswith((".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".rs")) for c in self._split.changes)
-        caveat = ("but", "the old code ran with the compiled extension as it is now built")
-        return (
-            replace(finding, level="needs-human", evidence=(*finding.evidence, caveat)) if built and native else finding
-        )
 
     def _try_gates(self, seen: Observed) -> None:
         lab, split, report = self._lab, self._split, self._report

@@ -112,9 +112,9 @@ def _swallows(statement: ast.stmt, items: list[ast.expr]) -> bool:
 
 
 def _skips(source: Source, nodes: Sequence[ast.stmt | ast.expr], aliases: dict[str, ast.expr]) -> Iterator[Mark]:
-    stack: list[ast.AST] = list(nodes)
+    stack: list[tuple[ast.AST, ast.expr | None]] = [(node, None) for node in nodes]
     while stack:
-        node = stack.pop()
+        node, guard = stack.pop()
         meant = aliases.get(node.id, node) if isinstance(node, ast.Name) else node
         owner = dotted(meant).rpartition(".")[0]
         ours = owner in ("pytest", "pytest.mark", "mark", "unittest", "self")
@@ -122,9 +122,12 @@ def _skips(source: Source, nodes: Sequence[ast.stmt | ast.expr], aliases: dict[s
         if isinstance(node, ast.expr) and leaf(meant) in _SKIPS and (ours or (called and not owner)):
             conditional = leaf(meant) in ("skipif", "skipIf", "skipUnless", "importorskip", "xfail")
             arguments = getattr(meant, "args", [])
-            yield _mark(source, node, ast.unparse(arguments[0]) if conditional and arguments else "")
+            guard = arguments[0] if conditional and arguments else guard
+            yield _mark(source, node, ast.unparse(guard) if guard else "")
         elif not (isinstance(node, ast.Call) and leaf(node) == "parametrize"):  # a row's marks are part of the row
-            stack.extend(ast.iter_child_nodes(node))
+            if isinstance(node, ast.If | ast.ExceptHandler):
+                guard = node.test if isinstance(node, ast.If) else node.type
+            stack += ((child, guard) for child in ast.iter_child_nodes(node))
 
 
 def _row(row: ast.expr) -> str:

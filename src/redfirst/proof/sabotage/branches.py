@@ -41,7 +41,7 @@ class Sabotage:
         shaky = [mutant for mutant in shaky if all(mutant is not one.mutant for one in unpinned)]
         self._fates |= saboteur.confirm([*notes, *shaky], nearby_only=not shaky)
 
-        report.findings += explain(unpinned, saboteur, seen, report.findings)
+        report.findings += explain(unpinned, saboteur, seen, tree)
         for mutant in (mutant for mutant in notes if self._outcome(mutant.id) == "survived"):
             fact, evidence = "No test notices a small change here", (("sabotage", mutant.edit),)
             report.findings.append(Finding("mutant-survived", "note", mutant.path, mutant.line, fact, evidence))

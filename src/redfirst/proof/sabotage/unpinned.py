@@ -1,13 +1,17 @@
 """Say why a changed branch is not pinned, and whose problem that is."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from redfirst.languages.base import Branch, Function, Mutant
+from redfirst.languages.base import Branch, Function, Mutant, Unparsable
 from redfirst.model import Finding
+from redfirst.proof.harness_change import Side, read_harness
 from redfirst.proof.judge import Observed
-from redfirst.proof.results import name_of
+from redfirst.proof.results import name_of, path_of
 from redfirst.proof.sabotage.saboteur import Saboteur
+from redfirst.repo.trees import Tree
+from redfirst.runners.base import EXPECTED_FAILURE
 
 Target = tuple[str, Function, Branch]
 
@@ -27,11 +31,8 @@ class Unpinned(NamedTuple):
         return self.mutant.line < self.mutant.span[2] and self.mutant.line <= theirs.line <= self.mutant.span[2]
 
 
-def explain(unpinned: list[Unpinned], saboteur: Saboteur, seen: Observed, earlier: list[Finding]) -> list[Finding]:
-    # A new test that is skipped only here may be the one that pins the code. One that never runs is no excuse.
-    never = {finding.test for finding in earlier if finding.id == "test-skipped" and finding.level == "note"}
-    skipped = [test for test in seen.lineage.fresh if seen.green.outcome(test) == "skipped"]
-    skipped = [test for test in skipped if seen.green.source(test) not in never]
+def explain(unpinned: list[Unpinned], saboteur: Saboteur, seen: Observed, tree: Tree) -> list[Finding]:
+    skipped = dict(_skipped_here(seen, tree)) if unpinned else {}
     return [_finding(one, saboteur, seen, skipped) for one in unpinned]
 
 
@@ -44,7 +45,23 @@ def worth_saying(unpinned: Iterable[Unpinned]) -> Iterator[Unpinned]:
         yield from kept or group[:1]
 
 
-def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, skipped: list[str]) -> Finding:
+def _skipped_here(seen: Observed, tree: Tree) -> Iterator[tuple[str, set[str]]]:
+    """Tests that may pin code on another machine, with the names that they call. One that never runs is no excuse."""
+    side = Side()
+    for key in seen.green.having("skipped"):
+        source = seen.green.source(key)
+        if (path := path_of(source)) not in side.files:
+            with contextlib.suppress(Unparsable):
+                side.add(path, read_harness(tree, path))
+        # The key may stand for a whole file.
+        names = [source] if "::" in source else [name for name in side.tests if path_of(name) == path]
+        tests = [side.tests[name] for name in names if name in side.tests]
+        sometimes = [test for test in tests if all(skip.value for skip in test.skips)]
+        if (sometimes or not tests) and seen.green.rows(key)[0].message != EXPECTED_FAILURE:
+            yield key, {name for test in sometimes for part in (test, *side.helpers_of(test)) for name in part.calls}
+
+
+def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, skipped: dict[str, set[str]]) -> Finding:
     path, function, branch, mutant, reached = one
     what = function.name if branch is function.branches[0] else f"this branch of {function.name}"
     others = (other for part in function.branches for other in part.knockouts)
@@ -53,10 +70,13 @@ def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, skipped: list[st
     evidence = (("code", branch.label), *[("sabotage", mutant.edit)] * reached)
     reaching = sorted(saboteur.reaching(mutant))
     unusable = [t for t in reaching if t in saboteur.unusable or t in seen.excused or seen.green.failure(t)]
-    if unusable or branch.elsewhere or (skipped and not reached):
+    name = function.name.removesuffix(".__init__").rpartition(".")[2]
+    unusable += (test for test, calls in skipped.items() if name in calls or test in reaching)
+    unusable += (test for test in seen.lineage.fresh if test in skipped and not reached and not branch.elsewhere)
+    if unusable or branch.elsewhere:
         why = "it is for another platform, interpreter or set of packages"
-        if unusable or not branch.elsewhere:
-            why = f"{name_of((unusable or skipped)[0])} cannot be used here"
+        if unusable:
+            why = f"{name_of(unusable[0])} cannot be used here"
         return Finding("not-checked-here", "needs-human", path, branch.line, f"Nothing pins {what}: {why}", evidence)
     if not reached:
         return Finding("code-untested", "refused", path, branch.line, f"No test runs {what}", evidence)
