@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import pytest
+from chats import Chat
 from support import SHOP, Project, everything_of_the_users, need
 
 from redfirst.repo.git import Repo
@@ -55,6 +56,24 @@ def test_variables_that_change_how_git_answers(red_shop, monkeypatch):
 
     assert [hunk.new for hunk in change.hunks] == [range(2, 3)]
     assert repo.text("ls-files", ":(literal)shop.py") == "shop.py"
+
+
+def test_attributes_hide_no_text_from_the_audit(shop):
+    shop.write({".gitattributes": "*.py binary\n"})
+    shop.replace("shop.py", "    return name.title()", "    if name == 'tea pot':\n        return 'Tea Pot'")
+
+    assert shop.audit().outcome == "needs-human test-value-in-code"
+
+
+def test_a_chat_may_begin_before_the_first_commit(project):
+    project.git("init", "-qb", "main")
+    chat = Chat(project).prompt()
+    project.write(SHOP)
+    assert "not proven" in chat.stop().told
+
+    chat.prompt()
+    project.commit(LOOSE)
+    assert "code-unpinned" in chat.stop().sent_back
 
 
 def test_sha_256(project):

@@ -66,14 +66,14 @@ def test_being_killed_at_any_moment_changes_no_file_and_no_verdict(shop):
         assert (step, report.outcome, everything_of_the_users(shop)) == (step, outcome, before)
 
 
-def test_eight_at_once_agree(red_shop):
+def test_eight_at_once_in_two_work_trees(red_shop, tmp_path):
+    red_shop.git("worktree", "add", "--detach", str(tmp_path / "linked"))
+    roots = [fix(red_shop).root, cheat(Project(tmp_path / "linked")).root] * 4
     command = [*REDFIRST, "check", "--format", "json"]
-    checks = [
-        subprocess.Popen(command, cwd=fix(red_shop).root if not n else red_shop.root, stdout=subprocess.PIPE)
-        for n in range(8)
-    ]
 
-    assert [json.loads(check.communicate()[0])["verdict"] for check in checks] == ["proven"] * 8
+    checks = [subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE) for root in roots]
+
+    assert [json.loads(check.communicate()[0])["verdict"] for check in checks] == ["proven", "refused"] * 4
 
 
 @pytest.mark.parametrize("name", ["a b.py", "-dash.py", "naïve.py", "new\nline.py", ":(glob)*[\"'$x.py"], ids=ascii)

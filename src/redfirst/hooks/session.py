@@ -49,10 +49,6 @@ class Chat:
         head = "" if stored else self.repo.resolve("HEAD^{commit}")
         self.session = msgspec.json.decode(stored, type=Session) if stored else Session(1, head, head, int(time.time()))
 
-    def log_size(self) -> int:
-        log = self.repo.git_dir / "logs" / "HEAD"
-        return log.stat().st_size if log.exists() else 0
-
     def hand_over(self, snapshot: Snapshot) -> None:
         self.session.tree, self.session.fingerprint = snapshot.tree, snapshot.fingerprint
 
@@ -98,7 +94,7 @@ def begin_turn(place: Place, *, working: bool) -> None:
     with open_chat(place) as chat:
         if not (chat.new or place.note("idle")):
             return
-        chat.session.logged = chat.log_size()
+        chat.session.logged = chat.repo.log_size()
         try:
             snapshot = Snapshot(chat.repo)
             if chat.new:

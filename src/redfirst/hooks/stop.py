@@ -32,7 +32,7 @@ def on_stop(event: Event, place: Place, started: float) -> Reply:
         if session.ended and not event.again:
             session.sent, session.said, session.relayed = 0, "", False
         reply = _decide(chat, event, deadline)
-        if not (reply.block or chat.new) and chat.log_size() > session.logged:
+        if not (reply.block or chat.new) and chat.repo.log_size() > session.logged:
             reply.notice = "\n".join(filter(None, [reply.notice, _parked(chat)]))
         session.ended = not reply.block
         session.last = (payload, time.time(), reply.block, reply.notice)
@@ -117,7 +117,7 @@ def _parked(chat: Chat) -> str:
     from redfirst.repo.upstream import parked
 
     branches = ", ".join(parked(chat.repo, chat.session.logged))
-    chat.session.logged = chat.log_size()
+    chat.session.logged = chat.repo.log_size()
     return branches and f"redfirst: not proven: the agent's commits on {branches}. Only the work tree is checked."
 
 

@@ -159,6 +159,13 @@ class Repo:
         existing = self.text("for-each-ref", "--format=%(refname)", *(r for refs in choices for r in refs)).split("\n")
         return next((found for refs in choices if (found := [ref for ref in refs if ref in existing])), [])
 
+    def log_size(self) -> int:
+        """Of HEAD's reflog: its bytes, which need no git command, or in a reftable its entries."""
+        if (self.common_dir / "reftable").exists():
+            return int(self.text("rev-list", "--walk-reflogs", "--count", "HEAD", "--", check=False) or 0)
+        log = self.git_dir / "logs" / "HEAD"
+        return log.stat().st_size if log.exists() else 0
+
     def work_trees(self) -> list[Path]:
         """This work tree, then the main one if this is a linked one."""
         main = self.common_dir.parent

@@ -59,8 +59,9 @@ def arrivals(repo: Repo, start: str, since: int) -> tuple[str, str] | None:
 
 def parked(repo: Repo, offset: int) -> list[str]:
     """The branches that hold commits which were made here, past this offset in HEAD's log, and which HEAD lacks."""
-    entries = (repo.git_dir / "logs" / "HEAD").read_bytes()[offset:].decode(errors="replace")
-    made = re.findall(r"^\w+ (\w+) .*\tcommit", entries, re.MULTILINE)
+    log = repo.git_dir / "logs" / "HEAD"
+    count = log.read_bytes()[offset:].count(b"\n") if log.exists() else repo.log_size() - offset
+    made = [commit for commit, action in _reflog(repo, 0, "HEAD")[:count] if action.startswith("commit")]
     asked = ("for-each-ref", "--format=%(refname:short)", "--no-merged=HEAD", *(f"--contains={one}" for one in made))
     return repo.text(*asked, "refs/heads", check=False).split() if made else []
 
