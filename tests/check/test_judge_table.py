@@ -7,7 +7,9 @@ from redfirst.proof.results import Results
 from redfirst.runners.base import EXPECTED_FAILURE, Result, Run
 
 A, B, C = "t.py::a", "t.py::b", "u.py::c"
-CAUSES = {"fail": "assertion"} | {word: word for word in ("exception", "missing", "load", "deprecation", "timeout")}
+CAUSES = {"fail": "assertion"} | {
+    word: word for word in ("exception", "missing", "undefined", "load", "deprecation", "timeout")
+}
 EDITED = {"fresh": [A], "successors": {A: [A]}, "edited": {"t.py"}}
 RENAMED = {"fresh": [B], "successors": {A: [B]}, "edited": {"t.py"}}
 REMOVED = {"successors": {A: []}, "edited": {"t.py"}}
@@ -65,6 +67,12 @@ def test_a_moved_test_keeps_its_old_failure():
     seen = observed({B: "fail"}, baseline={A: "fail"}, lineage={"successors": {A: [B]}})
 
     assert said(seen) == "needs-human already-failing: b fails, as it did before the change"
+
+
+def test_an_old_failure_excuses_only_its_first_successor():
+    seen = observed({B: "fail", C: "fail"}, baseline={A: "fail"}, lineage={"successors": {A: [B, C]}})
+
+    assert [(found.id, found.test) for found in judge(seen)] == [("already-failing", B), ("test-fails", C)]
 
 
 def test_a_test_whose_file_did_not_load_before_was_failing():
@@ -140,6 +148,18 @@ def test_a_run_that_goes_wrong_as_a_whole(green, run, before, expected):
     assert said(observed(green, run=run, baseline_run=before)) == expected
 
 
+def test_a_failing_command_hides_no_cheat_and_a_flaky_test_explains_it():
+    cheat = observed({A: "pass"}, {A: "fail"}, {A: "fail"}, run={"code": 2}, baseline_run=Run([], code=2))
+    flaky = observed({A: "pass"}, run={"code": 1}, baseline_run=Run([]), excused={A})
+
+    assert [found.id for found in judge(cheat)] == ["already-failing", "bent-to-green"]
+    assert said(flaky) == ""
+
+
+def test_a_run_with_no_results_is_not_said_to_have_lost_each_test():
+    assert [found.id for found in judge(observed({}, {A: "pass"}, baseline_run=Run([])))] == ["no-results"]
+
+
 def test_a_broken_run_is_blamed_on_what_steers_it_and_quotes_its_end():
     output = "\n".join("1234567")
     steered = observed({}, run={"output": output}, baseline_run=Run([]), lineage={"steering": ["pytest.ini"]})
@@ -162,6 +182,12 @@ BENT = "refused bent-to-green: a failed before and still fails as it was written
         ({C: "pass"}, {"deleted": {"t.py"}}, BENT + "removes it"),
         ({C: "pass"}, {}, BENT + "keeps it from running"),
         ({B: "fail"}, RENAMED, "refused test-fails: b fails"),
+        ({B: "pass"}, RENAMED, BENT + "edits the test"),
+        (
+            {A: "pass", B: "fail"},
+            {"successors": {A: [B, A]}, "fresh": [B]},
+            f"refused test-fails: b fails; {BENT}edits the test",
+        ),
     ],
 )
 def test_a_failing_test_is_turned_green(green, lineage, expected):
@@ -185,6 +211,13 @@ GONE = "needs-human behaviour-removed: a is gone, and the behaviour that it chec
         ({A: "skip"}, "missing", {}, EDITED, f"refused {HIDDEN}skips it"),
         ({C: "pass"}, "fail", {}, {}, f"refused {HIDDEN}keeps it from running"),
         ({A: "pass"}, "missing", {}, EDITED, "needs-human behaviour-removed: a used a name or signature that is gone"),
+        (
+            {B: "pass"},
+            "undefined",
+            {},
+            RENAMED,
+            "needs-human behaviour-removed: a used a name or signature that is gone",
+        ),
         ({A: "pass"}, "deprecation", {}, EDITED, "note deprecation: The old a now meets a deprecation warning"),
         ({A: "pass"}, "load", {}, EDITED, "needs-human replay-broken: The old a does not load on the new code"),
         ({A: "pass"}, "xpass", {}, EDITED, ""),
@@ -213,7 +246,9 @@ def test_a_row_that_breaks_beside_one_that_was_failing_is_a_regression():
 def test_a_replay_failure_needs_a_steady_baseline():
     new = "a did not run before, and fails as it was written; the change edits the test"
 
-    assert said(observed({A: "pass"}, {A: "fail"}, {A: "skip"}, {}, EDITED)).endswith(f"expectation-changed: {new}")
+    assert (
+        said(observed({A: "pass"}, {A: "fail"}, {A: "skip"}, {}, EDITED)) == f"needs-human expectation-changed: {new}"
+    )
     assert said(observed({A: "pass"}, {A: "fail"}, {A: "pass"}, {}, EDITED, flaky_before={A})) == ""
 
 
@@ -226,6 +261,7 @@ NOT_RUN = "test-not-run: a still exists, but no longer runs"
         ({A: "x:pass y:pass"}, EDITED, ""),
         ({B: "x:pass y:pass"}, RENAMED, ""),
         ({B: "pass", C: "pass"}, {"successors": {A: [B, C]}}, ""),
+        ({A: "x:pass y:fail"}, EDITED, "refused test-fails: a fails"),
         ({A: "x:pass"}, EDITED, "needs-human test-weakened: a ran 2 rows, and now runs 1"),
         ({A: "skip"}, EDITED, "needs-human test-skipped: a is now skipped"),
         ({A: "skip"}, {"edited": {"t.py"}}, "needs-human test-skipped: a is now skipped"),
@@ -266,6 +302,20 @@ def test_a_finding_stands_where_the_successor_does_and_names_the_edited_support(
     assert at_heir.evidence == (("fails", "[x] it said fail"),)
     assert (in_place.path, in_place.line) == ("t.py", 7)
     assert in_place.evidence == (("edited", "conftest.py:2"), ("fails", "it said fail"))
+
+
+def test_a_skip_shows_its_reason_and_a_removed_test_nothing():
+    (skipped,) = judge(observed({A: "skip"}, red={A: "pass"}))
+    (removed,) = judge(observed({C: "pass"}, {A: "pass"}, lineage={"edited": {"t.py"}, "support": ["conftest.py:2"]}))
+
+    assert (skipped.evidence, removed.evidence) == ((("reason", "it said skip"),), ())
+
+
+def test_an_inherited_test_is_known_by_where_it_is_written():
+    seen = observed({A: "fail"})
+    seen.green.rows(A)[0].source, seen.green.rows(A)[0].line = C, 0
+
+    assert [(found.test, found.line) for found in judge(seen)] == [(C, 1)]
 
 
 def test_only_a_steady_failure_for_a_real_reason_is_red_first():
