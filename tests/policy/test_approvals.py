@@ -65,7 +65,9 @@ def test_an_approval_covers_what_was_shown_and_no_more(repo):
     assert subject(replace(QUESTION, evidence=(("was", "2"),)), tree) != subject(QUESTION, tree)
 
 
-def test_the_names_of_stored_approvals_never_change(repo):
+def test_the_names_of_stored_approvals_never_change(project):
+    project.commit({"test_shop.py": ""})
+    repo = Repo(project.root)
     known = replace(QUESTION, id="already-failing")
     assert [subject(finding, Tree(repo, "HEAD")) for finding in (QUESTION, known)] == [
         "a1a4a4d429db7eadb6224fd3c3ca74fc",

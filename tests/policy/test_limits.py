@@ -5,9 +5,10 @@ import json
 import msgspec
 import pytest
 
+from redfirst.errors import ConfigError
 from redfirst.model import Finding
 from redfirst.policy.plan import is_paperwork, live_task, off_plan
-from redfirst.policy.scope import Scope
+from redfirst.policy.scope import Scope, listed
 from redfirst.policy.strays import strays
 from redfirst.policy.tasks import Task, Work
 from redfirst.repo.git import Repo
@@ -46,6 +47,12 @@ def test_the_first_list_that_covers_a_file_decides(path, limit):
     assert scope().limit(path) == limit
 
 
+def test_a_list_is_read_with_any_line_ending_or_refused():
+    assert listed(lambda _: "a\rb\nc", ".readignore") == ["a", "b", "c"]
+    with pytest.raises(ConfigError, match=r"^\.readignore is not UTF-8"):
+        listed(lambda _: "a\0", ".readignore")
+
+
 def test_the_config_narrows_and_widens_the_scope():
     narrow = scope(["src/"], ["!uv.lock", "*.sql"], ignore_case=True)
     assert narrow.limit("docs/a.md") == ("outside", "is outside `scope.allow` in .redfirst/config.toml")
@@ -67,7 +74,9 @@ def test_the_tree_check_goes_by_the_bases_lists(project, config):
     assert found[3] == Finding("ask-first", "needs-human", "uv.lock", 1, f"It changed, and it {ASK[1]}")
     configured = [("out-of-scope", "docs/a.md"), ("ask-first", "src/a.sql")] * ("scope" in config)
     assert [(one.id, one.path) for one in (found[2], *found[4:])] == [("out-of-scope", "golden/a"), *configured]
-    assert not list(strays(base, ["A.ENV"], set(), [])) or "scope" in config
+    assert list(strays(base, ["src/A.ENV"], set(), [])) == []
+    (project.root / ".GIT").touch()  # as a file system that ignores case would show it
+    assert [one.path for one in strays(base, ["src/A.ENV"], set(), [])] == ["src/A.ENV"]
 
 
 def limits(spec="Agreed\r\n", *, branch_has_it=True, **fields):

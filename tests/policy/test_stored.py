@@ -67,8 +67,10 @@ def test_what_arrives_from_upstream_joins_each_of_a_tasks_trees(shop):
     assert one.work == Work(start=tree, frozen=tree, head=theirs)
 
 
-def test_a_proof_and_a_review_name_the_files_but_not_the_papers(shop):
-    tree = Tree(Repo(shop.root), "HEAD")
+def test_a_proof_and_a_review_name_the_files_but_not_the_papers(project):
+    """Stored approvals hold these digests, so they may never change."""
+    project.commit({"shop.py": "a"})
+    tree = Tree(Repo(project.root), "HEAD")
     assert tasks.content_of(tree) == tasks.content_of(tree.edited({RECORD: b""})) == "c6bd264c2197e12b477310c0e5ef1350"
     assert tasks.content_of(tree) != tasks.content_of(tree.edited({"shop.py": b""}))
     changes = {"name": "b", "criteria": [Criterion("AC1", "")], "lock": {"a": "b"}, "rounds": [Round("", [], [])]}
