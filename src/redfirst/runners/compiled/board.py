@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from redfirst.languages.base import Mutant
 from redfirst.languages.grammar.switches import blamed, is_switched, key_of, with_switches
+from redfirst.repo.trees import Tree
 from redfirst.runners.base import Job
 
 
@@ -43,8 +44,7 @@ class _Built(Struct):
 
 
 class Board:
-    def __init__(self, job: Job, name: str, mutants: Sequence[Mutant], *, resume: bool = False) -> None:
-        """With `resume`, the switches of the last job stay if they hold all of ours."""
+    def __init__(self, job: Job, name: str, mutants: Sequence[Mutant]) -> None:
         self._root, self._out = job.checkout.root, job.checkout.out
         self._record = job.checkout.kept / f"switches-1-{zlib.crc32(name.encode())}.json"
         self._last: dict[str, _Built] = {}
@@ -52,18 +52,33 @@ class Board:
             self._last = msgspec.json.decode(self._record.read_bytes(), type=dict[str, _Built])
         self._record.unlink(missing_ok=True)
         self._originals: dict[str, bytes | None] = {}
+        self._unplanted: dict[str, bytes] = {}
         self.mutants: dict[str, list[Mutant]] = {}
         self.dropped: list[Mutant] = []  # they do not build
         for mutant in filter(is_switched, dict.fromkeys(mutants)):
             self.mutants.setdefault(mutant.path, []).append(mutant)
-        for path, wanted in self.mutants.items() if resume else ():
-            # The very same text as last time needs no build, though it may hold more switches than we need.
-            last = self._last.get(path)
-            same = last and last.original == zlib.crc32(self.original(path))
-            if last and same and {*last.mutants, *last.dropped}.issuperset(wanted):
-                self.mutants[path] = last.mutants
-                self.dropped += last.dropped
         self.turn_on([])
+
+    def resume(self, planted: Sequence[Mutant], tree: Tree) -> None:
+        """Take the switches of the last job if they hold all of ours, since the very same text needs no build.
+
+        A mutant that was planted in `tree` is then one of them, turned on.
+        """
+        last = {path: built for path, built in self._last.items() if built.mutants or built.dropped}
+        plain = {mutant.path: tree.read(mutant.path) or b"" for mutant in planted}
+        kept = {mutant for built in last.values() for mutant in built.mutants}
+        dropped = [mutant for built in last.values() for mutant in built.dropped]
+        if (
+            kept.issuperset(planted)
+            and {*kept, *dropped}.issuperset(mutant for found in self.mutants.values() for mutant in found)
+            and all(zlib.crc32(plain.get(path) or self.original(path)) == last[path].original for path in last)
+            and all(
+                self.original(path) == with_switches(plain[path], [m for m in planted if m.path == path])
+                for path in plain
+            )
+        ):
+            self.mutants = {path: built.mutants for path, built in last.items()}
+            self.dropped, self._unplanted = dropped, plain
 
     def original(self, path: str) -> bytes:
         if path not in self._originals:
@@ -74,13 +89,13 @@ class Board:
     def switched(self, planted: Iterable[Mutant]) -> dict[str, bytes]:
         """The files that hold switches."""
         on_disk = {mutant.path: self.original(mutant.path) for mutant in planted if is_switched(mutant)}
-        return on_disk | {path: with_switches(self.original(path), found) for path, found in self.mutants.items()}
+        return on_disk | {path: with_switches(self._plain(path), found) for path, found in self.mutants.items()}
 
     def write(self, files: Mapping[str, bytes]) -> None:
         """A file gets its old time back if it is as the last build saw it."""
         built = {}
         for path, content in files.items():
-            file, original, last = self._root / path, self.original(path), self._last.get(path)
+            file, original, last = self._root / path, self._plain(path), self._last.get(path)
             file.unlink(missing_ok=True)  # never write through a link
             file.write_bytes(content)
             if last and last.written == zlib.crc32(content):
@@ -95,6 +110,9 @@ class Board:
         self.write({path: content for path, content in self._originals.items() if content is not None})
         for path in (path for path, content in self._originals.items() if content is None):
             (self._root / path).unlink(missing_ok=True)
+
+    def _plain(self, path: str) -> bytes:
+        return self._unplanted.get(path) or self.original(path)
 
     def has_written(self, path: str) -> bool:
         return path in self._last

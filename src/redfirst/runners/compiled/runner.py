@@ -88,6 +88,8 @@ class CompiledRunner(Runner):
     def run(self, job: Job) -> Run:
         probes = self.entries(job) if job.trace else job.probes
         board = Board(job, self.name + self.folder, probes)
+        if job.planted:
+            board.resume(job.planted, self.workspace.new)
         whole = job.tests is None and not job.fail_fast
         call = self._call(job)
         tried = self._with_switches(job, board, call, build_only=False)
@@ -111,7 +113,8 @@ class CompiledRunner(Runner):
         return run
 
     def sabotage(self, job: Job, groups: list[list[Trial]], workers: int) -> list[dict[str, Fate]]:
-        board, call = Board(job, self.name + self.folder, job.probes, resume=True), self._call(job)
+        board, call = Board(job, self.name + self.folder, job.probes), self._call(job)
+        board.resume([], self.workspace.new)
         fates: list[dict[str, Fate]] = [{} for _ in groups]
         if not self._with_switches(job, board, call, build_only=True):
             return fates

@@ -99,6 +99,8 @@ class GoRunner(CompiledRunner):
         flags, patterns = options(call.args)
         tried = Attempt(Run([]))
         self._parallel = {}
+        if job.tests is not None or job.fail_fast:
+            flags = ["-vet=off", *(flag for flag in flags if not flag.startswith("-vet="))]  # the whole runs vet
         if job.tests is None:
             whole = [f"./{module.removeprefix(self.folder)}..." for module in self._scope]
             self._test(job, call, patterns if patterns not in ([], ["./..."]) else whole, flags, tried)
@@ -109,11 +111,14 @@ class GoRunner(CompiledRunner):
         return tried
 
     def build(self, job: Job, call: Call) -> Attempt:
-        flags = [flag for flag in options(call.args)[0] if not flag.startswith(("-run=", "-skip=", "-vet="))]
+        env = self.tool_environment(job) | call.env
+        # `go test` links without debug symbols too, but only if it runs the program itself.
+        flags = ["-vet=off", *["-ldflags=-s -w"] * ("ldflags" not in env.get("GOFLAGS", ""))]
+        flags += (flag for flag in options(call.args)[0] if not flag.startswith(("-run=", "-skip=", "-vet=")))
         tried = Attempt(Run([]))
         for folder in self._by_folder(job, job.tests or ()):
-            command = ["go", "test", "-c", "-vet=off", "-o", str(_binary(job, folder)), self._pattern(folder), *flags]
-            done = job.execute(command, self.cwd(job), self.tool_environment(job) | call.env)
+            command = ["go", "test", "-c", "-o", str(_binary(job, folder)), self._pattern(folder), *flags]
+            done = job.execute(command, self.cwd(job), env)
             tried.errors += self._errors(job, done.output)
         return tried
 
