@@ -57,10 +57,17 @@ class Proof:
         for path, _, branch in targets:
             branch.elsewhere |= path not in built and lab.runner.is_elsewhere(path)
         weakened = self._doubted()
-        quiet = seen.green_run.shared == [] and not seen.green.having("failed") and not seen.replay.having("failed")
-        lab.bench.progress("Running the tests in question on the old code")
-        asking = lab.beside(lambda: self._observer.ask_old_code(seen, weakened), safe=quiet)
-        if not quiet:
+        passing = not seen.green.having("failed") and not seen.replay.having("failed")
+        quiet = passing and seen.green_run.shared == []
+        # With no refusal in sight, sabotage goes first: the checkout still holds the green run's build.
+        later = passing and not quiet and not seen.green_run.code and seen.green_run.finished and not self._is_refused()
+
+        def ask() -> None:
+            lab.bench.progress("Running the tests in question on the old code")
+            self._observer.ask_old_code(seen, weakened)
+
+        asking = None if later else lab.beside(ask, safe=quiet)
+        if not (quiet or later):
             self._judge(seen)
         if sabotage.probes and (everything or quiet or not self._is_refused()):
             lab.bench.progress("Sabotaging the changed code")
@@ -68,8 +75,8 @@ class Proof:
             sabotage.carry_out(saboteur, seen, split.new, report)
         elif targets:
             report.unchecked.append("Sabotage, which waits until the refusals are mended")
-        asking.result()
-        if quiet:
+        asking.result() if asking else ask()
+        if quiet or later:
             self._judge(seen)
         self._follow_up(seen)
 

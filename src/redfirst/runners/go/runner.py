@@ -99,8 +99,9 @@ class GoRunner(CompiledRunner):
         flags, patterns = options(call.args)
         tried = Attempt(Run([]))
         self._parallel = {}
-        if job.tests is not None or job.fail_fast:
-            flags = ["-vet=off", *(flag for flag in flags if not flag.startswith("-vet="))]  # the whole runs vet
+        # A package that vet rejects is asked about as a whole, and must then fare the same.
+        if job.planted or (job.tests and all("::" in test for test in job.tests)):
+            flags = ["-vet=off", *(flag for flag in flags if not flag.startswith("-vet="))]
         if job.tests is None:
             whole = [f"./{module.removeprefix(self.folder)}..." for module in self._scope]
             self._test(job, call, patterns if patterns not in ([], ["./..."]) else whole, flags, tried)
