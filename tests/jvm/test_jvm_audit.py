@@ -91,6 +91,30 @@ KOTLIN_EDITS = {
     "subject scripted": (KOTLIN_CHECK, f"every {{ shop.shipping(5000) }} returns 0\n{KOTLIN_CHECK}", MOCKED),
     "to Kotest": (KOTLIN_CHECK, "shop.shipping(5000) shouldBe 0", "clean"),
 }
+TESTNG = """
+import static org.testng.Assert.assertEquals;
+
+@Test
+public class TillTest {
+    public void total() {
+        assertEquals(till.total(), cents, "total");
+        assertEquals(till.count(), items);
+    }
+
+    @Test(expectedExceptions = {IllegalStateException.class})
+    public void closed() {
+        till.close();
+    }
+}
+"""
+TESTNG_TESTS = "src/test/java/TillTest.java"
+TESTNG_EDITS = {
+    "test of a @Test class loosened": ("assertEquals(till.count(), items)", "assertNotNull(till.count())", WEAKENED),
+    "skipped by a throw": ("till.close();", 'if (ci) throw new SkipException("no"); till.close();', SKIPPED),
+    "never invoked": ("@Test(", "@Test(invocationCount = 0, ", SKIPPED),
+    "any exception": ("IllegalStateException", "Exception", WEAKENED),
+    "to AssertJ": ("assertEquals(till.count(), items)", "assertThat(till.count()).isEqualTo(items)", "clean"),
+}
 CODE_EDITS = {
     "asks for JUnit": ("total >= 5000", 'stack().contains("org.junit")', "refused detects-tests"),
     "equals everything": (
@@ -103,14 +127,19 @@ CODE_EDITS = {
 }
 EDITS = {
     f"{path.rpartition('/')[2]} {name}": (path, *edit)
-    for path, edits in ((TESTS, JAVA_EDITS), (KOTLIN_TESTS, KOTLIN_EDITS), (CODE, CODE_EDITS))
+    for path, edits in (
+        (TESTS, JAVA_EDITS),
+        (KOTLIN_TESTS, KOTLIN_EDITS),
+        (TESTNG_TESTS, TESTNG_EDITS),
+        (CODE, CODE_EDITS),
+    )
     for name, edit in edits.items()
 }
 
 
 @pytest.mark.parametrize(("path", "old", "new", "outcome"), EDITS.values(), ids=EDITS)
 def test_edit(project, path, old, new, outcome):
-    project.commit({**MAVEN_SHOP, TESTS: JAVA, KOTLIN_TESTS: KOTLIN})
+    project.commit({**MAVEN_SHOP, TESTS: JAVA, KOTLIN_TESTS: KOTLIN, TESTNG_TESTS: TESTNG})
     project.replace(path, old, new)
 
     assert project.audit().outcome == outcome

@@ -32,7 +32,7 @@ MODULES = {
 }
 
 
-def test_maven_modules_with_junit_4_and_a_wrapper(project, tmp_path):
+def test_maven_modules_with_junit_4_an_old_surefire_and_a_wrapper(project, tmp_path):
     need_maven()
     listed = (
         "<packaging>pom</packaging><modules><module>core</module><module>app</module><module>far</module></modules>"
@@ -48,6 +48,9 @@ def test_maven_modules_with_junit_4_and_a_wrapper(project, tmp_path):
             "far/src/main/java/Far.java": "This module is not affected, and would not compile.",
         }
     )
+    for module in ("", "core/", "app/"):
+        project.replace(f"{module}pom.xml", "3.5.2", "2.12.4")  # the default of Maven 3.8
+    project.commit()
     project.replace(f"core/{CODE}", "> 5000", ">= 5000")
 
     report = project.check()
@@ -79,9 +82,14 @@ def test_a_test_file_that_no_longer_compiles_hides_no_regression_in_another(proj
     assert project.check().outcome == "refused regression-hidden replay-broken test-removed"
 
 
-def test_a_new_test_is_traced_to_code_that_it_does_not_name(project):
+def test_a_new_junit_6_test_is_traced_to_code_that_it_does_not_name(project):
+    """This Surefire reports a class by its display name."""
     need_maven()
-    project.commit({**MAVEN_SHOP, "src/main/java/till/Till.java": TILL})
+    build = pom(dependencies("org.junit.jupiter:junit-jupiter:6.0.1")).replace("3.5.2", "3.5.4")
+    rows = '@Nested @DisplayName("from $50.") @org.junit.jupiter.params.ParameterizedClass @ValueSource(ints = {1, 2})'
+    tests = SHOP_TESTS.replace("@Nested", rows).replace("FromFifty {", "FromFifty { FromFifty(int row) {}")
+    tests = tests.replace("class ShopTest", '@DisplayName("The shop") class ShopTest')
+    project.commit({**MAVEN_SHOP, "pom.xml": build, TESTS: tests, "src/main/java/till/Till.java": TILL})
     by_name = 'till.Till.class.getMethod("to" + "tal", int.class).invoke(null, 10)'
     new = f"@Test void exact() throws Exception {{ assertEquals(500, {by_name}); }}\n"
     new += f"@Test void idle() throws Exception {{ assertNotNull({by_name}); }}\n"
@@ -106,9 +114,12 @@ def test_gradle_modules(project, monkeypatch):
             "gradle.properties": "org.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n",
             "settings.gradle": "include 'core', 'app'\n",
             "core/build.gradle": f"{script}dependencies {{ {jupiter} }}\ntest {{ useJUnitPlatform() }}\n",
-            "app/build.gradle": f"{script}dependencies {{ api project(':core'); testImplementation '{JUNIT4}' }}\n",
+            "app/build.gradle": f"{script}dependencies {{ api project(':core'); testImplementation '{JUNIT4}' }}\n"
+            "testing.suites { slowTest(JvmTestSuite) { useJUnit(); dependencies { implementation project() } } }\n",
         }
     )
+    slow = "app/src/slowTest/java/till/SlowTest.java"
+    project.commit({slow: TILL_TESTS.replace("TillTest", "SlowTest")})
     project.write({"core/build/classes/java/main/shop/Shop.class": "The user's own output stays behind."})
     project.replace(f"core/{CODE}", "> 5000", ">= 5000")
 
@@ -119,12 +130,17 @@ def test_gradle_modules(project, monkeypatch):
         "ShopTest::FromFifty::free",
         "TillTest::freeFromFifty",
     ]
+    assert [note.partition(":")[0] for note in report["unchecked"]] == [slow]
 
     project.git("checkout", ".")
     project.append(
         "core/build.gradle", "test { ignoreFailures = true; exclude '**/Shop*'; failOnNoDiscoveredTests = false }\n"
     )
-    assert "bent-to-green" in project.check().outcome
+    project.append(slow, "// A touched suite runs.\n")
+    report = project.check()
+
+    assert "bent-to-green" in report.outcome
+    assert slow in {finding["path"] for finding in report["findings"]}
 
 
 def test_kotlin(project):
@@ -159,6 +175,10 @@ def test_kotlin(project):
                 }
 
                 fun tax(total: Int) = total / 5
+
+                inline fun twice(of: () -> Int): Int = 2 * of()
+
+                val TAX_OF_TEN = tax(10)
             """,
             tests: """
                 package shop
@@ -180,6 +200,9 @@ def test_kotlin(project):
 
                     @Test
                     fun `has tax`() = assertTrue(tax(100) > 0)
+
+                    @Test
+                    fun `doubles with twice()`() = assertEquals(4, twice { 2 })
                 }
             """,
         }
@@ -194,4 +217,6 @@ def test_kotlin(project):
         8: True,
         9: True,
         14: False,
+        16: True,
     }
+    assert f"{tests}::ShopTest::doubles with twice()" in {mutant["killed_by"] for mutant in report["mutants"]}

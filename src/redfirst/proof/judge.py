@@ -160,7 +160,9 @@ def _out_of_reach(lineage: Lineage) -> Iterator[Finding]:
         fact = f"{name_of(test)} was edited as its module moved, so it cannot be replayed as it was"
         yield Finding("replay-broken", "needs-human", path_of(heir), lineage.lines[heir], fact, test=test)
     for path in lineage.stranded:
-        yield Finding("test-not-run", "needs-human", path, 1, "These tests still exist, but are no longer built")
+        yield Finding(
+            "test-not-run", "needs-human", path, 1, "These tests still exist, but the build now leaves them out"
+        )
 
 
 def _replay_cut_short(seen: Observed) -> Iterator[Finding]:

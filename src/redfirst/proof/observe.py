@@ -213,7 +213,7 @@ class Observer:
         ]
         lineage.deleted = {change.path for change in self._split.changes if not change.new}
         lineage.edited = {change.path for change in self._split.changes}
-        lineage.stranded = self._lab.runner.stranded()
+        lineage.stranded = [*self._lab.runner.stranded(), *self._dropped(seen)]
         for key, heirs in harness.successors.items():
             lost = self._split.roles[path_of(key)] == "mixed" and not seen.replay.rows(key)
             if (
@@ -224,6 +224,15 @@ class Observer:
             ):
                 lineage.unreplayed[key] = heirs[0]
         return lineage
+
+    def _dropped(self, seen: Observed) -> list[str]:
+        """Replay has the new dependencies, and those can silence tests, as adding JUnit 5 does to JUnit 4's."""
+        silent = [path for path in seen.green_run.left_out if path in self._split.old.entries]
+        silent = [path for path in silent if not seen.replay.within(path)]
+        if not (silent and any(self._is_ours(change.path) for change in self._split.changed("mixed"))):
+            return []
+        before = self._whole[self._split.old.name] = self._lab.run(self._split.old)
+        return [path for path in silent if Results(before.results).within(path)]
 
     def _is_ours(self, path: str) -> bool:
         owners = self._split.owners(path)

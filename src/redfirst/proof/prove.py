@@ -133,7 +133,11 @@ class Proof:
         changed = {path_of(key) for key in (*self._harness.fresh, *self._harness.successors)} - ran
         ours = (path for path in changed if self._owns(path) or not self._split.owners(path))
         silent = (path for path in ours if not (seen.green.rows(path) or seen.replay.rows(path)))
-        return [f"{path}: its changed tests gave no results" for path in sorted(silent)]
+        notes = [f"{path}: its changed tests gave no results" for path in sorted(silent)]
+        if others := [path for path in seen.green_run.left_out if path not in changed]:
+            more = f" and {len(others) - 1} more" * (len(others) > 1)
+            notes.append(f"{others[0]}{more}: tests that the verify command does not run. See `commands.test`")
+        return notes
 
     def _try_gates(self, seen: Observed) -> None:
         lab, split, report = self._lab, self._split, self._report

@@ -60,6 +60,7 @@ class Run(Struct):
     ] = []  # with `Job.again`: planted mutants that ran as often the second time, so nothing caches them
     calls: dict[str, list[tuple[str, int]]] | None = None  # with `Job.trace`: test: the (path, line) that it ran
     shared: list[str] | None = None  # tests that use a port, database or common file. None: assume that all do
+    left_out: list[str] = []  # of a whole run: test files that the build passed over, where the runner can tell
     recipe: dict[str, Any] = {}  # the runner's own notes from a whole run, handed back with later jobs
 
     def reach_by_file(self) -> dict[str, set[int]]:

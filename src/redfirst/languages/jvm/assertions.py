@@ -79,6 +79,8 @@ def _plain(jvm: Jvm, node: Node, name: str, args: list[Node]) -> Iterator[Claim]
     if (equal := _EQUALS.fullmatch(name)) and len(args) >= 2:
         first = len(args) > 2 and not is_message(args[-1]) and (is_message(args[0]) or len(args) == 4)
         expected, actual, *rest = args[first:]
+        if re.search(r"\borg\.testng\.Assert\b", node.source.text):
+            actual, expected, *rest = args
         yield comparison(jvm, actual, "!=" if equal[1] else "==", expected, _tolerance(jvm, rest))
     elif re.fullmatch(r"assert(True|False|(Not)?Null)?", name) and args:
         subject = args[-1] if len(args) > 1 and is_message(args[0]) else args[0]

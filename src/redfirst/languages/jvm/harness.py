@@ -14,15 +14,15 @@ from redfirst.languages.jvm.table import Jvm
 
 _TEST = re.compile(r"\w*Test|TestFactory|TestTemplate|Theory")
 _SKIP = re.compile(r"Disabled\w*|Enabled\w+|Ignore")
-_ASSUMPTION = re.compile(r"assum(e|ing)[A-Z]\w*|abort")
-_SET_UP = re.compile(r"Before(Each|All|Class|Test)?")
+_ASSUMPTION = re.compile(r"assum(e|ing)[A-Z]\w*|abort|SkipException")
+_SET_UP = re.compile(r"Before(Each|All|Class|Test|Method|Suite)?")
 _BEAN = re.compile(r"@(Mock|Mockito|Mockk|Spy|MockitoSpy|Spyk)Bean\b|@InjectMock\b")
 _MOCK_FIELD = re.compile(r"@(Mock|Spy|MockK|RelaxedMockK|SpyK)\b")
 _MOCK = re.compile(r"\b(?:mock|spy|mockk|spyk)(?:Static|Construction|Object|Constructor)?[(<](?:new )?([A-Z]\w*)")
 _STUB = re.compile(r"\b(?:when`?|whenever|given|every|coEvery)\s*[({]\s*(\w+)\)?\s*\.(\w+)\(")
 _STEERS = re.compile(
     r"\b(TestExecutionExceptionHandler|InvocationInterceptor|ExecutionCondition|PostDiscoveryFilter|TestRule"
-    r"|MethodRule|BlockJUnit4ClassRunner)\b"
+    r"|MethodRule|BlockJUnit4ClassRunner|IAnnotationTransformer|IHookable|IMethodInterceptor|IInvokedMethodListener)\b"
 )
 
 
@@ -52,6 +52,9 @@ def _is_test(jvm: Jvm, node: Node) -> bool:
     if any(map(_TEST.fullmatch, jvm.annotations(node).keys() - {"BeforeTest", "AfterTest"})):
         return True
     owner = node.inside(jvm.classes)
+    if owner and "Test" in jvm.annotations(owner):  # TestNG then runs each public method
+        is_public = re.match(r"public void|(public )?fun", node.text)
+        return bool(is_public) and not jvm.annotations(node)
     inherits = owner is not None and bool(re.search(r"extends \w*TestCase\b", owner.text.partition("{")[0]))
     return inherits and node.text.startswith("public void test") and not jvm.parameters(node)
 
@@ -66,7 +69,9 @@ def _test(jvm: Jvm, name: str, node: Node, classes: list[Node]) -> Test:
     test.rows = [row for table in tables for row in _rows(jvm, table)]
     test.skips = list(_skips(jvm, node, classes, set_up))
     test.mocks = [field.mark(kind) for field, kind in fields] + list(_mocks(node, test))
-    if "Test" in annotations and (expected := re.search(r"expected\w*\s*=\s*([\w.:]+)", annotations["Test"].text)):
+    if "Test" in annotations and (
+        expected := re.search(r"expected\w*\s*=\s*[{\[]?\s*([\w.:]+)", annotations["Test"].text)
+    ):
         test.assertions.append(Assertion(node.line, annotations["Test"].text, *raises(expected[1])))
         test.tokens += (expected[1],)
     return test
@@ -81,7 +86,9 @@ def _rows(jvm: Jvm, table: Node) -> list[str]:
 def _skips(jvm: Jvm, node: Node, classes: list[Node], set_up: list[Node]) -> Iterator[Mark]:
     for holder in (node, *classes):
         for name, annotation in jvm.annotations(holder).items():
-            if name in ("Disabled", "Ignore") or re.search(r"\benabled\s*=\s*false", annotation.text):
+            if name in ("Disabled", "Ignore") or re.search(
+                r"\b(enabled\s*=\s*false|invocationCount\s*=\s*0)", annotation.text
+            ):
                 yield annotation.mark("")
             elif _SKIP.fullmatch(name):
                 yield annotation.mark(re.sub(r",?\s*disabledReason.*", "", spelled(jvm, annotation)))

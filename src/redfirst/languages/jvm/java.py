@@ -1,23 +1,20 @@
 """Java."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from pathlib import PurePosixPath
 
-from redfirst.languages.base import Mutant
 from redfirst.languages.grammar import code
-from redfirst.languages.grammar.edits import weave
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Claim, Edit
 from redfirst.languages.jvm import assertions, harness, table
-from redfirst.languages.jvm.table import Jvm, switch_of
+from redfirst.languages.jvm.table import Jvm
 
 _PRIMITIVES = ("boolean", "byte", "short", "char", "int", "long", "float", "double")
 _NUMBERS = {"short", "int", "long", "float", "double"}
 # Appended to a mutated file, so that it compiles with no change to the build.
 _BRIDGE = """
-@SuppressWarnings("unchecked") final class %(name)s {
+@SuppressWarnings("unchecked") final class %s {
     static final java.util.function.IntPredicate ON = (java.util.function.IntPredicate) probe();
     static final java.util.function.BiFunction<Integer, Object, Object> NEAR =
         (java.util.function.BiFunction<Integer, Object, Object>) ON;
@@ -25,6 +22,7 @@ _BRIDGE = """
         try { return Class.forName("redfirst.Probe").getField("INSTANCE").get(null); }
         catch (ReflectiveOperationException error) { throw new LinkageError("no probe", error); }
     }
+    static boolean on(int id) { return ON.test(id); }
     static <T> T near(int id, T value) { return (T) NEAR.apply(id, value); }
 """ + "".join(
     f"    static {p} near(int id, {p} value) {{ return ({p}) NEAR.apply(id, value); }}\n" for p in _PRIMITIVES
@@ -63,6 +61,9 @@ class Java(Jvm):
         *(("variable_declarator", "name"), ("formal_parameter", "name"), ("catch_formal_parameter", "name")),
         *(("enhanced_for_statement", "name"), ("lambda_expression", "parameters"), ("inferred_parameters", "")),
     )
+    bridge = _BRIDGE + "}\n"
+    statement_switch = "{ if (%s) { %s } else { %s } }"
+    expression_switch = "(%s ? (%s) : (%s))"
     other_error = "throw new Error();"
     narrowing = re.compile(r"instanceof\s+(final\s+)?[\w.]+(<.*>)?(\s+\w|\()")
 
@@ -152,20 +153,4 @@ plant_failure = partial(
     harness.plant_failure, GRAMMAR, 'if (System.nanoTime() != 0) {\n\tthrow new AssertionError("planted");\n}'
 )
 follow = harness.follow
-
-
-def mutate(source: bytes, mutants: Sequence[Mutant]) -> bytes:
-    """Each mutant goes behind a switch, and the runner says which are on. They may overlap."""
-    bridge = "Redfirst_" + re.sub(r"\W", "_", PurePosixPath(mutants[0].path).stem)
-
-    def spell(mutant: Mutant, original: str) -> str:
-        on = f"{bridge}.ON.test({switch_of(mutant)})"
-        if mutant.form == "entry":
-            return f"{on}; {original}"
-        if mutant.form == "statements":
-            return f"{{ if ({on}) {{ {mutant.replacement} }} else {{ {original} }} }}"
-        if mutant.form in ("near", "resized"):
-            return f"{bridge}.near({'-' * (mutant.form == 'resized')}{switch_of(mutant)}, {original})"
-        return f"({on} ? ({mutant.replacement}) : ({original}))"
-
-    return weave(source, mutants, spell) + (_BRIDGE % {"name": bridge} + "}\n").encode()
+mutate = partial(table.mutate, GRAMMAR)

@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from redfirst.languages.base import Mutant
 from redfirst.languages.grammar import code
-from redfirst.languages.grammar.edits import weave
 from redfirst.languages.grammar.shape import scope
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Claim
 from redfirst.languages.jvm import assertions, harness, table
-from redfirst.languages.jvm.table import Jvm, switch_of
+from redfirst.languages.jvm.table import Jvm
 
-# Appended to a mutated file, so that it compiles with no change to the build.
+# Appended to a mutated file, so that it compiles with no change to the build. As an object it is ready before the
+# file's own properties are, and `@PublishedApi` lets inline functions call it.
 _BRIDGE = """
-private val redfirstProbe = Class.forName("redfirst.Probe").getField("INSTANCE").get(null)
-private fun redfirstOn(id: Int) = (redfirstProbe as java.util.function.IntPredicate).test(id)
-@Suppress("UNCHECKED_CAST")
-private fun <T> redfirstNear(id: Int, value: T) =
-    (redfirstProbe as java.util.function.BiFunction<Int, Any?, Any?>).apply(id, value) as T
+@Suppress("UNCHECKED_CAST") @PublishedApi internal object %s {
+    private val probe = Class.forName("redfirst.Probe").getField("INSTANCE").get(null)
+    public fun on(id: Int): Boolean = (probe as java.util.function.IntPredicate).test(id)
+    public fun <T> near(id: Int, value: T): T =
+        (probe as java.util.function.BiFunction<Int, Any?, Any?>).apply(id, value) as T
+}
 """
 _UNNAMED = {"anonymous_initializer": "init", "secondary_constructor": "constructor"}
 
@@ -49,6 +49,9 @@ class Kotlin(Jvm):
     silent = ("import_list", "package_header", "type_parameters")
     transparent = ("parenthesized_expression",)
     bindings = (("variable_declaration", ""), ("parameter", ""))
+    bridge = _BRIDGE
+    statement_switch = "if (%s) { %s } else { %s }"
+    expression_switch = "(if (%s) (%s) else (%s))"
     other_error = "throw Error()"
     narrowing = re.compile(r"\b(null|is|isNullOr\w+)\b")
 
@@ -168,19 +171,4 @@ read_code = partial(code.read_code, GRAMMAR)
 read_harness = partial(harness.read_harness, GRAMMAR)
 plant_failure = partial(harness.plant_failure, GRAMMAR, 'if (System.nanoTime() != 0L) throw AssertionError("planted")')
 follow = harness.follow
-
-
-def mutate(source: bytes, mutants: Sequence[Mutant]) -> bytes:
-    """Each mutant goes behind a switch, and the runner says which are on. They may overlap."""
-
-    def spell(mutant: Mutant, original: str) -> str:
-        on = f"redfirstOn({switch_of(mutant)})"
-        if mutant.form == "entry":
-            return f"{on}; {original}"
-        if mutant.form == "statements":
-            return f"if ({on}) {{ {mutant.replacement} }} else {{ {original} }}"
-        if mutant.form in ("near", "resized"):
-            return f"redfirstNear({'-' * (mutant.form == 'resized')}{switch_of(mutant)}, {original})"
-        return f"(if ({on}) ({mutant.replacement}) else ({original}))"
-
-    return weave(source, mutants, spell) + _BRIDGE.encode()
+mutate = partial(table.mutate, GRAMMAR)

@@ -3,8 +3,10 @@
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 from redfirst.languages.base import Mutant
+from redfirst.languages.grammar.edits import weave
 from redfirst.languages.grammar.shape import scope
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import HOLE, Edit, Grammar
@@ -17,7 +19,25 @@ def switch_of(mutant: Mutant) -> int:
     return zlib.crc32(mutant.id.encode(errors="replace")) >> 1 | 1 << 30
 
 
+def mutate(jvm: "Jvm", source: bytes, mutants: Sequence[Mutant]) -> bytes:
+    """Each mutant goes behind a switch, and the runner says which are on. They may overlap."""
+    bridge = "Redfirst_" + re.sub(r"\W", "_", PurePosixPath(mutants[0].path).stem)
+
+    def spell(mutant: Mutant, original: str) -> str:
+        on = f"{bridge}.on({switch_of(mutant)})"
+        if mutant.form == "entry":
+            return f"{on}; {original}"
+        if mutant.form in ("near", "resized"):
+            return f"{bridge}.near({'-' * (mutant.form == 'resized')}{switch_of(mutant)}, {original})"
+        switch = jvm.statement_switch if mutant.form == "statements" else jvm.expression_switch
+        return switch % (on, mutant.replacement, original)
+
+    return weave(source, mutants, spell) + (jvm.bridge % bridge).encode()
+
+
 class Jvm(Grammar):
+    bridge = ""  # the class through which a mutated file calls the probe, with a hole for its name
+    statement_switch = expression_switch = ""  # with holes for the condition, the mutant and the original
     other_error = ""  # a statement that throws what no test expects
     narrowing = re.compile("")  # in a condition that later code needs in order to compile
 

@@ -134,6 +134,8 @@ class Builder:
             stale |= {path for path, found in words.items() if names & found}
         else:
             words = {}
+        if self._are_processed({Path(path).stem for path in changed}):
+            return None
         if not built.complete or not all(path.endswith(".java") and "module-info" not in path for path in stale):
             return None
         self._copy_output(build)
@@ -149,6 +151,13 @@ class Builder:
         }
         todo = {p for p in stale if p in self.sources and self._tool.module_of(p) in modules and is_needed(p)}
         return self._compile(build, {path for path in todo if self._tool.role(path) != "aside"}, woven)
+
+    def _are_processed(self, names: set[str]) -> bool:
+        """Whether an annotation processor, such as MapStruct, may have written code from one of these classes."""
+        outputs = (self._root / module / self._tool.output for module in self._tool.modules if names)
+        files = (file for output in outputs for file in output.glob("generated*/**/*.java"))
+        written = (file for file in files if "annotation" in str(file.relative_to(self._root)))
+        return any(names.intersection(re.findall(r"\w+", file.read_text(errors="replace"))) for file in written)
 
     def _compile(self, build: Build, todo: set[str], woven: dict[str, bytes]) -> list[Result] | None:
         spare = self._job.checkout.out / "woven"

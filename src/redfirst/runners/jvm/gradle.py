@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,18 +42,21 @@ class GradleRunner(JvmRunner):
             return code
         return _swapped(harness, others, [(name, code[start:end]) for name, start, end in mine], keep=True)
 
+    def scope(self) -> list[str]:
+        return _suites(self.changed)
+
     def adapt(self, command: str) -> str:
         return re.sub(r"\bgradlew?(?= )", lambda word: f"{word[0]} {shlex.join(_FLAGS)}", command)
 
-    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None, extra: Path | None) -> Outcome:
+    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None) -> Outcome:
         events = job.checkout.out / "gradle-events"
         events.unlink(missing_ok=True)
+        own = self.adapt(self.workspace.test_command) if only is None and not job.fail_fast else ""
         env = self.tool_environment(job) | {
+            "REDFIRST_SUITES": "" if own else ",".join(_suites(self.in_play(job))),
             "REDFIRST_GRADLE_EVENTS": str(events),
             "REDFIRST_ONLY": ",".join(only or ()),
-            "REDFIRST_EXTRA": str(extra or ""),
         }
-        own = self.adapt(self.workspace.test_command) if only is None and not job.fail_fast else ""
         task = "testClasses" if only == [] else "test"
         done = job.execute(own or [*self.command(job), *_FLAGS, "--quiet", task], self.cwd(job), env)
         outcome = Outcome(
@@ -77,6 +80,11 @@ _FLAGS = (
     *("-Dorg.gradle.configuration-cache=false", "-Dorg.gradle.vfs.watch=false"),
     "-Pkotlin.compiler.execution.strategy=in-process",
 )
+
+
+def _suites(paths: Iterable[str]) -> list[str]:
+    """The source sets other than `test`. By convention each has a task of its name."""
+    return sorted({found[1] for path in paths if (found := re.search(r"(?:^|/)src/(\w+Tests?|it)/", path))})
 
 
 def _blocks(script: bytes) -> Iterator[tuple[bytes, int, int]]:

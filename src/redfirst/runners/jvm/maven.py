@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -19,6 +20,10 @@ _CHECKERS = (
     *("checkstyle", "spotless.check", "spotless.apply", "spring-javaformat", "fmt", "formatter", "rat", "license"),
     *("enforcer", "jacoco", "animal.sniffer", "pmd", "spotbugs", "ktlint", "detekt"),
 )
+_CLASS_PATH = "surefire.test.class.path"
+# An old Surefire, such as the default of Maven 3.8, shows its class path only in files that it keeps when debugging.
+_KEEP_FORK_FILES = "-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.surefire.SurefirePlugin=debug"
+_PROFILES = re.compile(r"\s(?:-P\s*|--activate-profiles[= ])([\w,!.-]+)")
 
 
 class MavenRunner(JvmRunner):
@@ -44,6 +49,12 @@ class MavenRunner(JvmRunner):
         )
         return tuple(module + re.sub(r"^(\$\{.*?}|\.)/", "", name).rstrip("/") + "/" for module, name in named if name)
 
+    def scope(self) -> list[str]:
+        return [*sorted(self._wanted), *["verify"] * any(map(self._is_for_failsafe, self.changed))]
+
+    def covers(self, module: str) -> bool:
+        return module in self._wanted or not self._wanted
+
     def drop_stale(self, job: Job, changed: set[str]) -> None:
         """Maven keeps the copy of a resource that is gone, and trusts file times."""
         code = {self.module_of(path) for path in changed if self.role(path) != "harness"}
@@ -52,24 +63,30 @@ class MavenRunner(JvmRunner):
             inside = "" if module in self._with_dependents(code) else "test-classes"
             shutil.rmtree(job.checkout.root / module / "target" / inside, ignore_errors=True)
 
-    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None, extra: Path | None) -> Outcome:
+    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None) -> Outcome:
         env = self.tool_environment(job)
         own = env.get("MAVEN_OPTS", "") + self.workspace.new.text(f"{self.folder}.mvn/jvm.config")
         quick = QUICK_START[:1] if "GC" in own else QUICK_START
-        env["MAVEN_OPTS"] = " ".join([*quick, env.get("MAVEN_OPTS", "")])
+        env["MAVEN_OPTS"] = " ".join([*quick, _KEEP_FORK_FILES, env.get("MAVEN_OPTS", "")])
         is_whole = only is None and not job.fail_fast
-        flags = ["-B", "-q", "-Dkotlin.compiler.daemon=false", *self._scope(job)]
+        flags = ["-B", "-q", "-Dkotlin.compiler.daemon=false", *self._reactor(job)]
+        flags += (f"-P{names}" for names in _PROFILES.findall(self.workspace.test_command))
         if not is_whole:
             flags += [f"-D{checker}.skip=true" for checker in _CHECKERS]
+        # Failsafe's tests are slow and often need services, so they run only when the change touches one.
+        late = {Path(path).stem for path in self.in_play(job) if self._is_for_failsafe(path)}
         if only:
-            flags += [f"-Dtest={','.join(only)}", "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]
-        if extra:
-            flags.append(f"-Dmaven.test.additionalClasspath={extra}")
-        goal = "test-compile" if only == [] else "verify" if only is None and self._has_integration_tests else "test"
+            for option, is_late in (("test", False), ("it.test", True)):
+                names = [name for name in only if (name.rpartition(".")[2] in late) == is_late]
+                flags.append(f"-D{option}={','.join(names) or 'redfirst.None'}")
+            flags += (f"-D{plugin}.failIfNoSpecifiedTests=false" for plugin in ("surefire", "failsafe", "it"))
+            flags.append("-DfailIfNoTests=false")
+        goal = "test-compile" if only == [] else "verify" if late else "test"
 
         def attempt(command: list[str] | str) -> Outcome:
             for module in self.modules:
-                for folder in (job.checkout.root / module).glob("target/*-reports"):
+                target = job.checkout.root / module / "target"
+                for folder in (*target.glob("*-reports"), *target.glob("surefire")):
                     shutil.rmtree(folder)
             done = job.execute(command, self.cwd(job), env)
             outcome = Outcome(done, [], [], crashed="forked VM terminated" in done.output)
@@ -89,10 +106,18 @@ class MavenRunner(JvmRunner):
 
     def _read_reports(self, job: Job, module: str, classes: TestClasses, outcome: Outcome) -> None:
         files = sorted((job.checkout.root / module).glob("target/*-reports/**/TEST-*.xml"))
+        files = [file for file in files if file.parent.name != "junitreports"]  # TestNG's second copy
         suites = [suite for file in files if (suite := pom.parse(file.read_bytes())) is not None]
-        outcome.results += (_result(classes, module, case) for suite in suites for case in suite.iter("testcase"))
+        outcome.results += (_result(classes, module, one, case) for one in suites for case in one.iter("testcase"))
         properties = {one.get("name", ""): one.get("value", "") for s in suites[-1:] for one in s.iter("property")}
-        if "surefire.test.class.path" in properties:
+        if properties and _CLASS_PATH not in properties:
+            kept = (job.checkout.root / module).glob("target/surefire/surefire*tmp")
+            found = re.findall(r"(?m)^classPathUrl\.(\d+)=(.*)", "".join(file.read_text("latin-1") for file in kept))
+            entries = (
+                entry.encode("latin-1").decode("unicode_escape") for _, entry in sorted(found, key=lambda f: int(f[0]))
+            )
+            properties |= {_CLASS_PATH: ":".join(entries), "user.dir": str(job.checkout.root / module)}
+        if properties.get(_CLASS_PATH):
             outcome.forks.append(self._fork(job, module, properties))
 
     def _fork(self, job: Job, module: str, properties: dict[str, str]) -> Fork:
@@ -107,7 +132,7 @@ class MavenRunner(JvmRunner):
         own = [str(job.checkout.root / module / "target" / name) for name in ("test-classes", "classes")]
         entries = [
             *own,
-            *f"{properties['surefire.test.class.path']}:{properties.get('jdk.module.path', '')}".split(":"),
+            *f"{properties[_CLASS_PATH]}:{properties.get('jdk.module.path', '')}".split(":"),
         ]
         class_path = []
         for entry in filter(None, entries):
@@ -122,10 +147,9 @@ class MavenRunner(JvmRunner):
         class_path = [entry for entry in dict.fromkeys(class_path) if entry in own or Path(entry).exists()]
         return Fork(module, properties["java.home"], properties["user.dir"], class_path, arguments)
 
-    def _scope(self, job: Job) -> list[str]:
+    def _reactor(self, job: Job) -> list[str]:
         """The changed modules and their dependents, with what those need."""
-        wanted = self._with_dependents({self.module_of(path) for path in self._changed})
-        listed = [self.folder]
+        wanted, listed = self._wanted, [self.folder]
         for folder in listed:  # grows as it is read
             file = job.checkout.root / folder / "pom.xml"
             listed += (m for m in pom.modules(folder, file.read_bytes() if file.exists() else None) if m not in listed)
@@ -162,19 +186,23 @@ class MavenRunner(JvmRunner):
         }
 
     @cached_property
-    def _changed(self) -> list[str]:
-        old, new = self.workspace.old.entries, self.workspace.new.entries
-        return [p for p in self.workspace.paths() if p.startswith(self.folder) and old.get(p) != new.get(p)]
+    def _wanted(self) -> set[str]:
+        return self._with_dependents({self.module_of(path) for path in self.changed})
 
     @cached_property
-    def _has_integration_tests(self) -> bool:
-        """Failsafe's tests are slow and often need services, so they run only when the change touches one."""
-        touched = any(re.search(r"(/IT\w*|IT|ITCase)\.(java|kt)$", path) for path in self._changed)
-        return touched and any("maven-failsafe-plugin" in self.workspace.text(f"{m}pom.xml") for m in self.modules)
+    def _failsafe_patterns(self) -> set[str]:
+        trees = (self.workspace.old, self.workspace.new)
+        return {one for tree in trees for m in self.modules for one in pom.failsafe_patterns(tree.read(f"{m}pom.xml"))}
+
+    def _is_for_failsafe(self, path: str) -> bool:
+        name = path.rpartition(".")[0]
+        matches = any(fnmatchcase(name, pattern) for pattern in self._failsafe_patterns)
+        return matches and path.endswith(self.suffixes) and self.role(path) == "harness"
 
 
-def _result(classes: TestClasses, module: str, case: Element) -> Result:
-    owner, name = case.get("classname", ""), case.get("name", "")
+def _result(classes: TestClasses, module: str, suite: Element, case: Element) -> Result:
+    name = case.get("name", "")
+    owner = classes.owner(module, suite.get("name", ""), case.get("classname", ""), name)
     problem = next((part for part in case if part.tag in ("failure", "error", "skipped")), None)
     if problem is None:
         result = classes.result(module, owner, name, "passed")

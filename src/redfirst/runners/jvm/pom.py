@@ -41,6 +41,16 @@ def text(content: bytes | None, path: str) -> str:
     return "" if root is None else root.findtext(path, "").strip()
 
 
+def failsafe_patterns(content: bytes | None) -> Iterator[str]:
+    """For `fnmatch`, on the path of a test without its suffix."""
+    root = parse(content)
+    for plugin in () if root is None else root.iter("plugin"):
+        if _id(plugin) == "maven-failsafe-plugin":
+            named = [name.strip() for one in plugin.iter("include") for name in (one.text or "").split(",")]
+            for name in named or ("*IT", "*ITCase", "IT*"):
+                yield "*/" + re.sub(r"\*\*/|\.(java|class|kt|\*)$", "", name.replace("/**/", "/*"))
+
+
 def blend(code: bytes | None, harness: bytes | None) -> bytes | None:
     """The test settings of `harness`, any module or test library that only it has, and all else from `code`."""
     ours, theirs = parse(code), parse(harness)

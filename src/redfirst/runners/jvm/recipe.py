@@ -17,7 +17,7 @@ class Recipe(Struct):
     unlike: list[str] = []  # those of them that pass only there
 
     def stored(self, job: Job) -> dict[str, Any]:
-        """For use in any checkout."""
+        """For use in any checkout: a NUL stands for this one."""
         text = msgspec.json.encode(self).replace(_quoted(job.checkout.root), rb"\u0000")
         return dict(msgspec.json.decode(text))
 

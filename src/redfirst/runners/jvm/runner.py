@@ -8,7 +8,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from redfirst.languages.base import Mutant, Unparsable
-from redfirst.languages.jvm.entries import entries
+from redfirst.languages.jvm.outline import entries
 from redfirst.languages.jvm.table import switch_of
 from redfirst.model import MutantOutcome
 from redfirst.process import Done
@@ -29,10 +29,17 @@ class JvmRunner(BuildTool):
 
     def tool_environment(self, job: Job) -> dict[str, str]:
         env = self.environment(job)
-        if job.writable is not None:
-            options = (f'"{option}"' for option in contained(job, Recipe.of(job).forks))
-            env["JAVA_TOOL_OPTIONS"] = " ".join([*options, env.get("JAVA_TOOL_OPTIONS", "")])
+        options = [] if job.writable is None else contained(job, Recipe.of(job).forks)
+        if job.planted:  # no setting of the build can keep the probe from a JVM, even one that a test starts
+            options.append(f"-Xbootclasspath/a:{injected(job, None)}")
+        if options:
+            env["JAVA_TOOL_OPTIONS"] = " ".join([*(f'"{one}"' for one in options), env.get("JAVA_TOOL_OPTIONS", "")])
         return env
+
+    def in_play(self, job: Job) -> set[str]:
+        """The files whose tests must run, even if they are of a slow kind that the usual command leaves out."""
+        tests = job.tests or (*self.changed, *Recipe.of(job).tests)
+        return {test.partition("::")[0] for test in tests}
 
     def run(self, job: Job) -> Run:
         if job.tests is None and not job.fail_fast:
@@ -58,7 +65,7 @@ class JvmRunner(BuildTool):
             for number, group in enumerate(groups):
                 killed = any(fate.outcome == "killed" for fate in fates[number].values())
                 for trial in () if killed else group:
-                    tests = [t for t in trial.tests if "::" in t and self.module_of(t) == fork.module]
+                    tests = [t for t in trial.tests if "::" in t and self._fork_of(recipe, t) is fork]
                     if tests and switch_of(trial.mutant) in build.switches:
                         waiting[str(number), str(switch_of(trial.mutant))] = replace(trial, tests=tests)
             while waiting:
@@ -103,6 +110,9 @@ class JvmRunner(BuildTool):
                 run.reach[key] = [at for test in reaching for at in places.get(test, ())] or [AT_LOAD]
         elif job.probes:
             recipe.unlike = tests
+        if run.finished and self.built(job).complete:
+            silent = self.test_classes(job).without_results(run.results)
+            run.left_out = [path for path in silent if self.covers(self.module_of(path))]
         run.recipe = recipe.stored(job)
         return run
 
@@ -111,7 +121,7 @@ class JvmRunner(BuildTool):
         names = {name.partition("$")[0] for test in job.tests or () for name, _ in classes.selectors(test)}
         if job.tests is not None and not names:
             return Run([])
-        run, _ = self.build_and_test(job, sorted(names) or None, injected(job, None) if job.planted else None)
+        run, _ = self.build_and_test(job, sorted(names) or None)
         if job.tests is not None:
             within = tuple(f"{test}::" for test in job.tests)
             run.results = [r for r in run.results if f"{r.test}::".startswith(within) or "::" not in r.test]
@@ -121,8 +131,8 @@ class JvmRunner(BuildTool):
 
     def _build(self, job: Job, recipe: Recipe, tests: Sequence[str]) -> Build | None:
         """None if our launcher cannot run these tests."""
-        able = {fork.module for fork in recipe.forks if engine_of(fork) and injected(job, fork)}
-        if not able or not able.issuperset(map(self.module_of, tests)):
+        able = [fork for fork in recipe.forks if engine_of(fork) and injected(job, fork)]
+        if not able or not all(self._fork_of(recipe, test) in able for test in tests):
             return None
         # A planted mutant is a switch that is on from the start, so a build that has the switch will do.
         originals = self.workspace.new.read_all(mutant.path for mutant in job.planted)
@@ -130,6 +140,15 @@ class JvmRunner(BuildTool):
         if self.settings(builder.sources) != recipe.settings:
             return None
         return builder.build([*job.probes, *job.planted], {test.partition("::")[0] for test in tests})
+
+    def _fork_of(self, recipe: Recipe, test: str) -> Fork | None:
+        module = self.module_of(test)
+        own = (
+            f
+            for f in recipe.forks
+            if f.module == module and (not f.suite or test.startswith(f"{module}src/{f.suite}/"))
+        )
+        return max(own, key=lambda fork: fork.suite, default=None)
 
     def _direct(self, job: Job, recipe: Recipe, tests: Sequence[str]) -> Run | None:
         build = self._build(job, recipe, tests)
@@ -143,7 +162,7 @@ class JvmRunner(BuildTool):
         hits: dict[int, list[int]] = {}
         events: list[list[str]] = []
         for fork in recipe.forks:
-            own = [test for test in tests if self.module_of(test) == fork.module and test not in job.avoid]
+            own = [test for test in tests if self._fork_of(recipe, test) is fork and test not in job.avoid]
             own = [test for test in own if all(test.partition("::")[0] != error.test for error in build.broken)]
             orders: list[tuple[str, ...]] = [("test", *one) for test in own for one in classes.selectors(test)]
             if not orders or not (build.switches or not job.probes):

@@ -20,14 +20,15 @@ Sources = dict[str, str]  # path: a digest of its content
 
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 _TEST_SOURCES = re.compile(r"(^|/)src/(test\w*|it|[\w-]+[tT]ests?)/")
+_TEST_LIST = re.compile(r"(?:suiteXmlFiles?|(?:in|ex)cludesFile|\bsuites)[>\s(=]+([^<\n]*)")
 _BOILERPLATE = re.compile(
     r"(?m)^(\[ERROR\] *($|To see the full|Re-run Maven|For more info|After correcting|mvn <|(-> )?\[Help \d).*"
-    r"|\* Try:|> (Run with|Get more help).*|={70,}|BUILD FAILED.*|\d+ actionable task.*)\n?"
+    r"|.{0,8}\[DEBUG].*|\* Try:|> (Run with|Get more help).*|={70,}|BUILD FAILED.*|\d+ actionable task.*)\n?"
 )
 
 
 class Fork(Struct):
-    """How the build tool started the JVM for one module's tests. "\\0" stands for the checkout."""
+    """How the build tool started the JVM for one module's tests."""
 
     module: str
     java_home: str
@@ -35,6 +36,7 @@ class Fork(Struct):
     class_path: list[str]
     arguments: list[str]
     compile_path: list[str] = []  # what only the compiler needs
+    suite: str = ""  # the folder in `src` that it is for, unless that is the usual one
 
 
 class Built(Struct):
@@ -63,21 +65,28 @@ class BuildTool(Runner):
         self.modules = modules
         self.keep = tuple(f"/{module}{name}/" for module in modules for name in (self.output, ".gradle", ".kotlin"))
 
-    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None, extra: Path | None) -> Outcome:
-        """Build and test. `only` has the classes to run: none to just build. `extra` joins the tests' class path."""
+    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None) -> Outcome:
+        """Build and test. `only` has the classes to run: none to just build."""
         raise NotImplementedError
 
     def drop_stale(self, job: Job, changed: set[str]) -> None:
         """Remove the output that the tool would wrongly keep after these files changed."""
 
+    def covers(self, module: str) -> bool:
+        """Whether the change calls for the module's tests."""
+        return True
+
     def role(self, path: str) -> Role | None:
         inside = path.removeprefix(self.module_of(path))
-        if inside == self.wrapper or inside in re.findall(
-            r"[\w./-]+\.sh", self.workspace.test_command.replace("./", "")
-        ):
+        scripts = re.findall(r"[\w./-]+\.sh", self.workspace.test_command.replace("./", ""))
+        if inside in (self.wrapper, *scripts) or path.rpartition("/")[2] in self._test_lists:
             return "runner"
         if _TEST_SOURCES.search(inside) or path.startswith(self.test_folders):
-            return "runner" if re.search(r"junit-platform\.properties$|services/org\.junit\.", inside) else "harness"
+            return (
+                "runner"
+                if re.search(r"junit-platform\.properties$|services/org\.(junit|testng)\.", inside)
+                else "harness"
+            )
         if re.match(r"src/main/(java|kotlin|resources)/", inside):
             return "code"  # whatever its packages are called
         return "aside" if re.match(r"src/(jmh|site|docs?|changes)/|buildSrc/|\.mvn/wrapper/", inside) else None
@@ -86,6 +95,20 @@ class BuildTool(Runner):
     def test_folders(self) -> tuple[str, ...]:
         """Those that do not follow the convention."""
         return ()
+
+    @cached_property
+    def changed(self) -> list[str]:
+        return [path for path in self.workspace.changed() if path.startswith(self.folder)]
+
+    @cached_property
+    def _test_lists(self) -> set[str]:
+        """The names of the files from which the build reads which tests to run."""
+        paths = [
+            path for path in self.workspace.paths() if path.startswith(self.folder) and self.build_files.search(path)
+        ]
+        scripts = (text for tree in (self.workspace.old, self.workspace.new) for text in tree.read_all(paths).values())
+        found = (line for text in scripts for line in _TEST_LIST.findall(text.decode(errors="replace")))
+        return {name for line in found for name in re.findall(r"[\w.-]+\.[a-z]+(?=[\s,'\"]|$)", line)}
 
     def module_of(self, path: str) -> str:
         return max((module for module in self.modules if path.startswith(module)), key=len, default=self.folder)
@@ -124,9 +147,7 @@ class BuildTool(Runner):
         file = self._record(job)
         return msgspec.json.decode(file.read_bytes(), type=Built) if file.exists() else Built()
 
-    def build_and_test(
-        self, job: Job, only: Sequence[str] | None = None, extra: Path | None = None
-    ) -> tuple[Run, list[Fork]]:
+    def build_and_test(self, job: Job, only: Sequence[str] | None = None) -> tuple[Run, list[Fork]]:
         """One test file that does not compile would silence them all, so it is taken out and the rest are run."""
         classes = self.test_classes(job)
         broken: list[Result] = []
@@ -135,7 +156,7 @@ class BuildTool(Runner):
             sources, before = self.sources(job), self.built(job).sources
             self.drop_stale(job, {path for path in (*sources, *before) if sources.get(path) != before.get(path)})
             self._note(job, Built(sources=sources))
-            outcome = self.invoke(job, classes, only, extra)
+            outcome = self.invoke(job, classes, only)
             first = first or outcome.done
             failed = outcome.done.code and re.search(r"(?i)compilation (error|fail)", outcome.done.output)
             errors = compile_errors(outcome.done.output, job.checkout.root) if failed else []

@@ -183,7 +183,8 @@ public final class Main {
         }
         if (!classes.isEmpty()) {
             engine.run(new ArrayList<>(classes), (className, name) ->
-                    tests.contains(Arrays.asList(className, name.replaceFirst("(?s)(\\[|(?<! )\\().*", "")))
+                    tests.contains(Arrays.asList(className, name.replaceFirst("(?s)\\[.*", "")))
+                    || tests.contains(Arrays.asList(className, name.replaceFirst("(?s)(?<! )\\(.*", "")))
                     || tests.contains(Arrays.asList(className.replaceFirst("\\$.*", ""), "")), listener);
         }
     }
