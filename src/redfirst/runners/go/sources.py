@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 PACKAGE = re.compile(rb"(?:\xef\xbb\xbf)?(?>\s|//[^\n]*|/\*.*?\*/)*package\s+(\w+)", re.DOTALL)
@@ -29,7 +29,7 @@ def tests_in(root: Path, folder: str) -> dict[str, tuple[str, int]]:
 
 def announce(path: str, content: bytes) -> bytes:
     """Make each test give its name to the switches in its process, and in those that it starts."""
-    tests, package = list(_tests(content)), PACKAGE.match(content)
+    tests, package = _tests(content), PACKAGE.match(content)
     if not (tests and package) or b"import redfirstos" in content:
         return content
     for test in reversed(tests):
@@ -39,5 +39,6 @@ def announce(path: str, content: bytes) -> bytes:
     return content[: package.end()] + b'; import redfirstos "os"' + content[package.end() :]
 
 
-def _tests(content: bytes) -> Iterator[re.Match[bytes]]:
-    return (found for found in _TEST.finditer(content) if found[1])
+@lru_cache(maxsize=1024)
+def _tests(content: bytes) -> list[re.Match[bytes]]:
+    return [found for found in _TEST.finditer(content) if found[1]]
