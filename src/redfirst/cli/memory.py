@@ -24,7 +24,9 @@ def command() -> None:
 @click.argument("fact")
 @click.option("--why", required=True, help="The reason, or what went wrong without it.")
 @click.option("--how", required=True, help="When and how to apply it.")
-@click.option("--type", "kind", type=click.Choice(bank.TYPES, case_sensitive=False), default="project")
+@click.option(
+    "--type", "kind", type=click.Choice(bank.TYPES, case_sensitive=False), default="project", show_default=True
+)
 def remember(name: str, fact: str, why: str, how: str, kind: str) -> None:
     """Keep a FACT, in one sentence, under a short NAME.
 
@@ -62,8 +64,8 @@ def show(name: str) -> None:
 @command.command()
 @click.argument("name")
 @click.argument("fact", default="")
-@click.option("--why", default="")
-@click.option("--how", default="")
+@click.option("--why", default="", help="The new reason.")
+@click.option("--how", default="", help="The new way to apply it.")
 def update(name: str, fact: str, why: str, how: str) -> None:
     """Replace an entry's FACT, why or how. The rest stays."""
     _tell(open_memory().update(name, fact, why, how))

@@ -60,7 +60,9 @@ def comment(text: str) -> None:
 @command.command()
 @click.argument("text", default="")
 @click.option("--sabotage", is_flag=True, help="Break the code that each one runs, to tell the idle from the empty.")
-@click.option("--format", "form", type=click.Choice(["terminal", "json"]), default="terminal")
+@click.option(
+    "--format", "form", type=click.Choice(["terminal", "json"]), default="terminal", help="How to print them."
+)
 def tests(text: str, sabotage: bool, form: str) -> None:
     """List the tests that have never failed, or those of them with TEXT in their name."""
     repo, ledger, tree = _open()
