@@ -13,7 +13,7 @@ NOTICE = "<!-- Written by `make docs`. -->"
 
 def findings():
     rows = (f"| `{name}` | {entry.meaning} | {entry.advice} |" for name, entry in sorted(CATALOG.items()))
-    lead = "`redfirst explain ID` prints the same. The level can depend on the runs: see [How it works](design.md#the-runs)."
+    lead = "`redfirst explain ID` prints the same. The level can depend on [the runs](design.md#the-runs)."
     return "\n".join([NOTICE, "# Findings", "", lead, "", "| Id | Meaning | Next |", "| --- | --- | --- |", *rows, ""])
 
 
