@@ -20,6 +20,7 @@ from redfirst.languages.python.source import (
     tokens,
     walk_scope,
 )
+from redfirst.languages.python.spelling import without_temporary
 
 _PLATFORM = re.compile(
     r"sys\.(platform|version_info|implementation|hexversion)|os\.name|platform\.\w+\(|hasattr\((os|sys|signal|socket)\b"
@@ -81,7 +82,7 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
     def add(body: list[ast.stmt], line: int, guard: Tokens, *, last: bool, elsewhere: bool) -> None:
         statements = list(_flat(body))
         elsewhere = elsewhere or bool(_PLATFORM.search(source.line(line)))
-        own = tokens(*(s for s in statements if not isinstance(s, _DECLARATIONS)), blocks=False)
+        own = tokens(*(s for s in without_temporary(statements) if not isinstance(s, _DECLARATIONS)), blocks=False)
         ways = list(knockouts(body, last=last))[:_MAX_KNOCKOUTS] if _does_something(body) else []
         if body is function.body and all(is_prose(s) or _returns_none(s) for s in body):
             ways = []  # a default that does nothing, spelled out

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from importlib.util import decode_source
 
 from redfirst.languages.base import Span, Tokens, Unparsable
+from redfirst.languages.python.spelling import respelled, restructured
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Located = ast.stmt | ast.expr | ast.excepthandler | ast.pattern
 
 _SILENT_FIELDS = {"ctx", "annotation", "returns", "type_comment", "type_params", "kind", "simple"}
 _BLOCK_FIELDS = {"body", "orelse", "finalbody", "handlers", "cases"}
-_PLACEHOLDER = re.compile(r"\{\w*(?:!([rs]))?\}|%([rsd])")
 
 
 class Source:
@@ -115,6 +115,8 @@ def tokens(*nodes: object, blocks: bool = True) -> Tokens:
     while stack:
         node = stack.pop()
         if isinstance(node, list):
+            if node and isinstance(node[0], ast.stmt) and isinstance(node[-1], ast.stmt):
+                node = restructured([one for one in node if not (is_prose(one) or is_logging(one))])
             stack.append(";")
             stack.extend(reversed(node))
         elif not isinstance(node, ast.AST):
@@ -126,37 +128,11 @@ def tokens(*nodes: object, blocks: bool = True) -> Tokens:
             found.append(f"${node.arg}")
         elif isinstance(node, ast.Constant):
             found.append(repr(node.value))
-        elif isinstance(node, ast.AnnAssign) and node.value:
-            stack.append(ast.Assign([node.target], node.value))
-        elif isinstance(node, ast.Call) and leaf(node) == "cast" and len(node.args) == 2:
-            stack.append(node.args[1])
-        elif (parts := _formatted(node)) is not None:
-            stack.append(parts)
+        elif (usual := respelled(node)) is not node:
+            stack.append(usual)
         elif not (is_prose(node) or is_logging(node)):
             found.append(f"<{type(node).__name__}>")
             header = not blocks and not isinstance(node, ast.expr)
             fields = [f for f in node._fields if f not in _SILENT_FIELDS and not (header and f in _BLOCK_FIELDS)]
             stack.extend(getattr(node, field, None) for field in reversed(fields))
     return tuple(found)
-
-
-def _formatted(node: ast.AST) -> list[object] | None:
-    """An f-string, `"%s" % x` and `"{}".format(x)` as one template and its values."""
-    if isinstance(node, ast.JoinedStr):
-        template = ""
-        values: list[object] = []
-        for part in node.values:
-            if isinstance(part, ast.FormattedValue):
-                template += "{r}" if part.conversion == ord("r") else "{a}" if part.conversion == ord("a") else "{}"
-                values += [part.value, part.format_spec]
-            elif isinstance(part, ast.Constant):
-                template += str(part.value)
-        return [repr(template), *values]
-    match node:
-        case ast.BinOp(ast.Constant(str(text)), ast.Mod(), right):
-            values = list(right.elts) if isinstance(right, ast.Tuple) else [right]
-        case ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), args, []) if not re.search(r"\{\w", text):
-            values = list(args)
-        case _:
-            return None
-    return [repr(_PLACEHOLDER.sub(lambda hole: "{r}" if "r" in hole.groups() else "{}", text)), *values]

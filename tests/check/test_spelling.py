@@ -1,0 +1,55 @@
+"""A linter's rewrite of Python code is no change. Its nearest wrong twin is one."""
+
+import pytest
+
+from redfirst.languages.python import read_code
+
+REWRITES = [
+    # As it was, as a linter writes it, and a slip of the pen.
+    ("return 'a' + x + 'b'", "return f'a{x}b'", "return f'b{x}a'"),
+    ("return 'a' + str(x)", "return 'a%s' % x", "return f'a{x!r}'"),
+    ("return f'{repr(x)}' + y", "return f'{x!r}{y}'", "return f'{x}{y}'"),
+    ("return not x in y", "return x not in y", "return x in y"),
+    ("return x in [1, 2]", "return x in {1, 2}", "return x not in (1, 2)"),
+    ("return x in y.keys()", "return x in y", "return x in y.values()"),
+    ("return 1 == x", "return x == 1", "return x != 1"),
+    ("return x == 1 or x == 2", "return x in (1, 2)", "return x == 1 or y == 2"),
+    ("return x and (y and z)", "return x and y and z", "return x and (y or z)"),
+    ("return list(), tuple(), dict(a=x)", "return [], (), {'a': x}", "return (), [], {'a': x}"),
+    ("return set([x]), set([])", "return {x}, set([])", "return {x}, {}"),
+    ("return list(a for a in x)", "return [a for a in x]", "return set(a for a in x)"),
+    ("return dict((a, b) for a, b in x)", "return {a: b for a, b in x}", "return {b: a for a, b in x}"),
+    ("return zip(x, y)", "return zip(x, y, strict=False)", "return zip(x, y, strict=True)"),
+    ("g(); return None", "g(); return", "g(); return 0"),
+    ("raise E('no')", "text = 'no'; raise E(text)", "text = 'no'; raise E(x)"),
+    ("raise ValueError()", "raise ValueError", "raise KeyError"),
+    ("try: g()\nexcept E: raise F", "try: g()\nexcept E as e: raise F from e", "try: g()\nexcept E as e: raise F(e)"),
+    ("try: g()\nexcept E: pass", "with suppress(E): g()", "with suppress(E, F): g()"),
+    ("if not x: g()\nelse: h()", "if x: h()\nelse: g()", "if x: g()\nelse: h()"),
+    ("if x != y: g()\nelse: h()", "if x == y: h()\nelse: g()", "if x == y: g()\nelse: h()"),
+    ("if x: return 1\nelse: g()", "if x: return 1\ng()", "g()\nif x: return 1"),
+    ("if x: h()\nelse: g()", "if x: h()\nelse: g(); pass", "if x: h()\ng()"),
+    ("if x: return 1\nreturn 2", "return 2 if not x else 1", "return 2 if x else 1"),
+    ("if x: a = 1\nelse: a = 2\ng(a)", "a = 1 if x else 2\ng(a)", "a = 2 if x else 1\ng(a)"),
+    ("if x:\n  if y: g()", "if x and y: g()", "if x or y: g()"),
+    ("if x:\n  if y: g()\n  else: h()", "if x:\n  if not y: h()\n  else: g()", "if x and y: g()\nelse: h()"),
+    ("with x:\n  with y: g()", "with x, y: g()", "with y, x: g()"),
+    ("for a in x: yield a", "yield from x", "for a in x: yield y"),
+]
+
+
+def meaning(body):
+    source = "def f(x, y):\n" + "".join(f"    {line}\n" for line in body.split("\n"))
+    return read_code("f.py", source.encode(), [range(1, 9)]).functions[0].tokens
+
+
+@pytest.mark.parametrize(("before", "rewritten", "wrong"), REWRITES)
+def test_only_a_true_rewrite_means_the_same(before, rewritten, wrong):
+    assert meaning(before) == meaning(rewritten) != meaning(wrong)
+
+
+def test_a_rewrite_of_untested_code_is_proven_and_a_slip_is_not(shop):
+    shop.commit({"old.py": "def f(x):\n    if not x:\n        return 'no'\n    else:\n        return 'a' + x\n"})
+
+    assert shop.write({"old.py": "def f(x):\n    return f'a{x}' if x else 'no'\n"}).check().outcome == "proven"
+    assert shop.replace("old.py", "if x", "if not x").check().outcome == "refused code-untested"
