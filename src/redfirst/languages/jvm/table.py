@@ -1,7 +1,6 @@
 """What Java and Kotlin have in common, and the questions that each answers for the readers here."""
 
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
@@ -9,14 +8,15 @@ from redfirst.languages.base import Mutant
 from redfirst.languages.grammar.edits import weave
 from redfirst.languages.grammar.shape import scope
 from redfirst.languages.grammar.source import Node
+from redfirst.languages.grammar.switches import key_of
 from redfirst.languages.grammar.table import HOLE, Edit, Grammar
 
 SUPPRESSION = re.compile(r"@Suppress(Warnings|FBWarnings|Lint)?\([^()]*\)|//\s*(NOSONAR|NOPMD|CHECKSTYLE:OFF).*")
 
 
 def switch_of(mutant: Mutant) -> int:
-    """The number by which the injected probe knows a mutant."""
-    return zlib.crc32(mutant.id.encode(errors="replace")) >> 1 | 1 << 30
+    """The number by which the injected probe knows a mutant. It always has ten digits."""
+    return key_of(mutant) | 1 << 30
 
 
 def mutate(jvm: "Jvm", source: bytes, mutants: Sequence[Mutant]) -> bytes:

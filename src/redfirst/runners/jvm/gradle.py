@@ -5,16 +5,13 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from redfirst.model import Role
-from redfirst.runners.base import Job
+from redfirst.runners.base import Job, read_events
 from redfirst.runners.jvm.launcher import INJECT
-from redfirst.runners.jvm.results import TestClasses, read_events
+from redfirst.runners.jvm.results import TestClasses
 from redfirst.runners.jvm.runner import JvmRunner
-from redfirst.runners.jvm.tool import Fork, Outcome
+from redfirst.runners.jvm.tool import Fork, Invocation
 
 _BUILDS_CODE = re.compile(rb"^[ \t]*(dependencies|dependencyManagement|plugins|repositories|java|kotlin)\s*\{", re.M)
 _IDLE = re.compile(rb"(?m)^\s*(//.*|(val |def )?(\w*[vV]ersion|group|description|rootProject\.name)\s*=.*)$|\s")
@@ -48,7 +45,7 @@ class GradleRunner(JvmRunner):
     def adapt(self, command: str) -> str:
         return re.sub(r"\bgradlew?(?= )", lambda word: f"{word[0]} {shlex.join(_FLAGS)}", command)
 
-    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None) -> Outcome:
+    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None) -> Invocation:
         events = job.checkout.out / "gradle-events"
         events.unlink(missing_ok=True)
         own = self.adapt(self.workspace.test_command) if only is None and not job.fail_fast else ""
@@ -59,11 +56,10 @@ class GradleRunner(JvmRunner):
         }
         task = "testClasses" if only == [] else "test"
         done = job.execute(own or [*self.command(job), *_FLAGS, "--quiet", task], self.cwd(job), env)
-        outcome = Outcome(
+        outcome = Invocation(
             done, [], [], crashed=bool(re.search(r"Test Executor \d+' finished with non-zero", done.output))
         )
-        for (line,) in read_events(events):
-            event: dict[str, Any] = msgspec.json.decode(line)
+        for event in read_events(events):
             module = self.module_of(f"{event.pop('folder')}/".removeprefix(f"{job.checkout.root}/"))
             if "class_path" in event:
                 outcome.forks.append(Fork(module, **event))

@@ -7,7 +7,7 @@ from pathlib import Path
 from redfirst import process
 from redfirst.model import digest
 from redfirst.runners.base import Job
-from redfirst.runners.jvm.tool import QUICK_START, Fork
+from redfirst.runners.jvm.tool import Fork, quick_start
 
 INJECT = Path(__file__).with_name("inject")
 
@@ -23,7 +23,7 @@ def javac(job: Job, java_home: str, class_path: Sequence[str], files: Iterable[P
     listed.write_text(
         "\n".join('"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"' for word in options), "utf-8"
     )
-    flags = (f"-J{flag}" for flag in (*QUICK_START, "-Duser.language=en"))
+    flags = (f"-J{flag}" for flag in (*quick_start(), "-Duser.language=en"))
     return job.execute([_program(java_home, "javac"), *flags, f"@{listed}"], job.checkout.out, job.environment())
 
 
@@ -63,8 +63,7 @@ def launch(
     file, events = job.checkout.out / "orders", Path(env["REDFIRST_EVENTS"])
     file.write_text("".join("\t".join(map(str, order)) + "\n" for order in orders), "utf-8")
     events.write_bytes(b"")
-    own = " ".join(fork.arguments) + env.get("JAVA_TOOL_OPTIONS", "")
-    quick = QUICK_START[:1] if "GC" in own else QUICK_START
+    quick = quick_start(" ".join(fork.arguments) + env.get("JAVA_TOOL_OPTIONS", ""))
     command = [_program(fork.java_home, "java"), *quick, *contained(job, [fork]), *fork.arguments]
     command += ["-cp", os.pathsep.join(class_path)]
     cwd = Path(fork.cwd) if os.path.isdir(fork.cwd) else job.checkout.root

@@ -13,7 +13,7 @@ from redfirst.runners.base import Job, Result
 from redfirst.runners.jvm import pom
 from redfirst.runners.jvm.results import TestClasses
 from redfirst.runners.jvm.runner import JvmRunner
-from redfirst.runners.jvm.tool import QUICK_START, Fork, Outcome
+from redfirst.runners.jvm.tool import Fork, Invocation, quick_start
 
 # A narrow run is an experiment, and its source may hold switches.
 _CHECKERS = (
@@ -63,10 +63,10 @@ class MavenRunner(JvmRunner):
             inside = "" if module in self._with_dependents(code) else "test-classes"
             shutil.rmtree(job.checkout.root / module / "target" / inside, ignore_errors=True)
 
-    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None) -> Outcome:
+    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None) -> Invocation:
         env = self.tool_environment(job)
-        own = env.get("MAVEN_OPTS", "") + self.workspace.new.text(f"{self.folder}.mvn/jvm.config")
-        quick = QUICK_START[:1] if "GC" in own else QUICK_START
+        own = env.get("MAVEN_OPTS", "") + env.get("JAVA_TOOL_OPTIONS", "")
+        quick = quick_start(own + self.workspace.new.text(f"{self.folder}.mvn/jvm.config"))
         env["MAVEN_OPTS"] = " ".join([*quick, _KEEP_FORK_FILES, env.get("MAVEN_OPTS", "")])
         is_whole = only is None and not job.fail_fast
         flags = ["-B", "-q", "-Dkotlin.compiler.daemon=false", *self._reactor(job)]
@@ -83,13 +83,13 @@ class MavenRunner(JvmRunner):
             flags.append("-DfailIfNoTests=false")
         goal = "test-compile" if only == [] else "verify" if late else "test"
 
-        def attempt(command: list[str] | str) -> Outcome:
+        def attempt(command: list[str] | str) -> Invocation:
             for module in self.modules:
                 target = job.checkout.root / module / "target"
                 for folder in (*target.glob("*-reports"), *target.glob("surefire")):
                     shutil.rmtree(folder)
             done = job.execute(command, self.cwd(job), env)
-            outcome = Outcome(done, [], [], crashed="forked VM terminated" in done.output)
+            outcome = Invocation(done, [], [], crashed="forked VM terminated" in done.output)
             for module in self.modules:
                 self._read_reports(job, module, classes, outcome)
             return outcome
@@ -104,7 +104,7 @@ class MavenRunner(JvmRunner):
             outcome.done.code = code
         return outcome
 
-    def _read_reports(self, job: Job, module: str, classes: TestClasses, outcome: Outcome) -> None:
+    def _read_reports(self, job: Job, module: str, classes: TestClasses, outcome: Invocation) -> None:
         files = sorted((job.checkout.root / module).glob("target/*-reports/**/TEST-*.xml"))
         files = [file for file in files if file.parent.name != "junitreports"]  # TestNG's second copy
         suites = [suite for file in files if (suite := pom.parse(file.read_bytes())) is not None]
@@ -166,22 +166,12 @@ class MavenRunner(JvmRunner):
     @cached_property
     def _dependents(self) -> dict[str, list[str]]:
         """A module that holds another, or that a parent depends on, counts too."""
-        poms = {module: self.workspace.new.read(f"{module}pom.xml") or b"" for module in self.modules}
-        named = {module: set(re.findall(rb"<artifactId>\s*(.*?)\s*<", text)) for module, text in poms.items()}
-        for module, text in poms.items():
-            named[module] -= {pom.text(text, "artifactId").encode()}
-            if (root := pom.parse(text)) is not None:  # a managed version is no dependency
-                managed = {(one.text or "").encode() for one in root.findall("dependencyManagement//artifactId")}
-                named[module] -= managed - {
-                    (one.text or "").encode() for one in root.findall("dependencies//artifactId")
-                }
-        ids = {module: pom.text(text, "artifactId").encode() for module, text in poms.items()}
+        poms = {module: self.workspace.new.read(f"{module}pom.xml") for module in self.modules}
+        ids = {module: pom.text(content, "artifactId") for module, content in poms.items()}
+        uses = {module: pom.artifacts(content) for module, content in poms.items()}
+        unknown = {module for module, names in uses.items() if any("${" in name for name in names)}
         return {
-            module: [
-                other
-                for other in poms
-                if other.startswith(module) or ids[module] in named[other] or any(b"${" in n for n in named[other])
-            ]
+            module: [one for one in poms if one.startswith(module) or ids[module] in uses[one] or one in unknown]
             for module in poms
         }
 

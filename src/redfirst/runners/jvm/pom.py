@@ -41,6 +41,13 @@ def text(content: bytes | None, path: str) -> str:
     return "" if root is None else root.findtext(path, "").strip()
 
 
+def artifacts(content: bytes | None) -> set[str]:
+    """Its parent, dependencies and plugins. A managed version is no dependency."""
+    root = parse(content)
+    parts = (part for part in (() if root is None else root) if part.tag not in ("artifactId", "dependencyManagement"))
+    return {(one.text or "").strip() for part in parts for one in part.iter("artifactId")}
+
+
 def failsafe_patterns(content: bytes | None) -> Iterator[str]:
     """For `fnmatch`, on the path of a test without its suffix."""
     root = parse(content)

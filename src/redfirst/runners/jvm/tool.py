@@ -18,13 +18,17 @@ from redfirst.runners.jvm.results import SUFFIXES, TestClasses, compile_errors, 
 
 Sources = dict[str, str]  # path: a digest of its content
 
-QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 _TEST_SOURCES = re.compile(r"(^|/)src/(test\w*|it|[\w-]+[tT]ests?)/")
 _TEST_LIST = re.compile(r"(?:suiteXmlFiles?|(?:in|ex)cludesFile|\bsuites)[>\s(=]+([^<\n]*)")
 _BOILERPLATE = re.compile(
     r"(?m)^(\[ERROR\] *($|To see the full|Re-run Maven|For more info|After correcting|mvn <|(-> )?\[Help \d).*"
     r"|.{0,8}\[DEBUG].*|\* Try:|> (Run with|Get more help).*|={70,}|BUILD FAILED.*|\d+ actionable task.*)\n?"
 )
+
+
+def quick_start(options: str = "") -> list[str]:
+    """For a short-lived JVM that has these options already. It would refuse a second garbage collector."""
+    return ["-XX:TieredStopAtLevel=1", *["-XX:+UseSerialGC"] * ("GC" not in options)]
 
 
 class Fork(Struct):
@@ -47,7 +51,7 @@ class Built(Struct):
     complete: bool = False
 
 
-class Outcome(Struct):
+class Invocation(Struct):
     done: process.Done
     results: list[Result]
     forks: list[Fork]
@@ -65,7 +69,7 @@ class BuildTool(Runner):
         self.modules = modules
         self.keep = tuple(f"/{module}{name}/" for module in modules for name in (self.output, ".gradle", ".kotlin"))
 
-    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None) -> Outcome:
+    def invoke(self, job: Job, classes: TestClasses, only: Sequence[str] | None) -> Invocation:
         """Build and test. `only` has the classes to run: none to just build."""
         raise NotImplementedError
 

@@ -70,7 +70,10 @@ final class Nearby {
     private static Object change(Object value, int depth) throws ReflectiveOperationException {
         if (value instanceof Boolean) return !(Boolean) value;
         if (value instanceof Number) return number((Number) value);
-        if (value instanceof Character) return shifted(value.toString()).charAt(0) == (Character) value ? 'x' : shifted(value.toString()).charAt(0);
+        if (value instanceof Character) {
+            String other = shifted(value.toString());
+            return other.charAt(other.length() - 1);
+        }
         if (value instanceof String) return shifted((String) value);
         if (value instanceof StringBuilder) return new StringBuilder(shifted(value.toString()));
         if (value instanceof Enum) {
