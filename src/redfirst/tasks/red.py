@@ -108,7 +108,12 @@ def _resolve(name: str, results: Results) -> list[str]:
     if name not in results.by_test:
         name = re.sub(r"\[.*\]$", "", name)  # a table of rows is one test
     tests = [test for test in results if test == name or test.endswith((f"::{name}", f"/{name}"))]
-    return tests or [test for test in results.within(name) if results.rows(test)]
+    tests = tests or [test for test in results.within(name) if results.rows(test)]
+    # Java's tools write `shop.ShopTest#free`, or only the class.
+    if not tests and (found := re.fullmatch(r"(?:[a-z]\w*\.)*([A-Z][\w.$#]*)(?:\(.*\))?", name)):
+        inside = "::".join(["", *re.split(r"[.$#]", found[1]), ""])
+        return [test for test in results if inside in f"{test}::"]
+    return tests
 
 
 def _at(kind: str, test: str, results: Results, fact: str) -> Finding:

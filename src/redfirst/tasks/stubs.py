@@ -13,7 +13,7 @@ from redfirst.proof.split import Split
 # All the words that it takes to return nothing much, or to say "not implemented".
 _IDLE = re.compile(
     r"return|throw|new|panic|todo|TODO|unimplemented|NotImplemented|None|null|nil|undefined|[Tt]rue|[Ff]alse"
-    r"|Ok|[Dd]efault|\w*(Error|Exception)"
+    r"|Ok|[Dd]efault|Optional|Collections|List|Set|Map|of|empty(List|Set|Map)?|\w*(Error|Exception)"
 )
 _OPERATION = re.compile(r"(?i)<(bin|compare|bool|ifexp|ternary|conditional)")
 
