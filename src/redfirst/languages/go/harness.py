@@ -7,18 +7,17 @@ from msgspec.structs import replace
 
 from redfirst.languages.base import Assertion, Harness, Mark, Strength, Test
 from redfirst.languages.go.syntax import Go
-from redfirst.languages.grammar.harness import comparison, read_test, truth
+from redfirst.languages.grammar.harness import NEGATED, comparison, read_test, truth
 from redfirst.languages.grammar.source import Node, Source
 from redfirst.languages.grammar.table import Claim
 from redfirst.languages.grammar.tokens import spelled, tokens
 
-TEST_NAME = re.compile(r"(?!TestMain$)(Test|Fuzz|Example)(?![a-z])\w*")
+_TEST_NAME = re.compile(r"(?!TestMain$)(Test|Fuzz|Example)(?![a-z])\w*")
 _TESTER = r"(t+|tb|f|b|c|\w+\.(t|T|tb))"
 _FAILS = re.compile(rf"{_TESTER}\.(Errorf?|Fatalf?|Fail|FailNow)")
 _SKIPS = re.compile(rf"{_TESTER}\.Skip(f|Now)?")
 _LIBRARY = re.compile(r"(?:assert|require|is|must|qt|s|suite|\w+\.(?:Require|Assert))\.(\w+?)f?")
 _OUTPUT = re.compile(r"//\s*(?:Unordered o|O)utput:((?s:.*))\}")
-_NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _RELATIONS = {
     **dict.fromkeys(("Equal", "EqualValues", "Exactly", "Same", "DeepEqual", "JSONEq", "YAMLEq", "Eq"), "=="),
     **dict.fromkeys(("ElementsMatch", "EqualError", "ErrorIs", "Is", "Equals", "InDelta", "InEpsilon"), "=="),
@@ -65,7 +64,7 @@ class GoTests(Go):
         operator = node.children[-2].text if node.kind in ("binary_expression", "unary_expression") else ""
         if operator == "||":
             yield from (claim for side in node.parts for claim in self._denial(side, check))
-        elif operator in _NEGATED:
+        elif operator in NEGATED:
             left, right = (_value_of(side, check) for side in node.parts)
             limit = self.literal(right)
             if "Abs" in self.leaf(left) and operator[0] == ">" and isinstance(limit, float | int):
@@ -73,7 +72,7 @@ class GoTests(Go):
             elif right.kind == "nil" and operator == "!=":  # no error says little of the result
                 yield Claim(spelled(self, left), "==", "nil", Strength.PARTIAL)
             else:
-                yield comparison(self, left, _NEGATED[operator], right)
+                yield comparison(self, left, NEGATED[operator], right)
         elif operator == "!":
             call = self.bare(node.parts[0])
             name, given = self.leaf(call), self.arguments(call)
@@ -125,7 +124,7 @@ def read_harness(path: str, content: bytes) -> Harness:
     tags = [Mark(line, text, text.split(" ", 1)[1]) for line, text in constraints(source)]
     for node in source.root.parts:
         name = GRAMMAR.name(node) if node.kind in GRAMMAR.functions else ""
-        if path.endswith("_test.go") and TEST_NAME.fullmatch(name):
+        if path.endswith("_test.go") and _TEST_NAME.fullmatch(name):
             harness.tests.append(_read(name, node, tables, tags))
             continue
         rest.append(node)

@@ -9,6 +9,7 @@ from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Claim, Grammar
 from redfirst.languages.grammar.tokens import spelled, tokens
 
+NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _STRENGTHS = {"==": Strength.EXACT, **dict.fromkeys(("!=", "<", "<=", ">", ">="), Strength.LOOSE)}
 _KEEPS_ERROR = re.compile(r"(?i)fail\w*|add|push|append|put|reject|done|sleep|completeExceptionally")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from redfirst.languages.base import Strength
-from redfirst.languages.grammar.harness import comparison, reports, truth
+from redfirst.languages.grammar.harness import NEGATED, comparison, reports, truth
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Claim
 from redfirst.languages.grammar.tokens import spelled
@@ -67,9 +67,7 @@ class TestSyntax(Syntax):
         matcher, negated = words[0], "not" in words
         said, expected = spelled(self, subject), self._listed(arguments)
         if matcher in _RELATIONS and arguments:
-            relation = _RELATIONS[matcher]
-            if negated:
-                relation = {"==": "!=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}.get(relation, "==")
+            relation = NEGATED[_RELATIONS[matcher]] if negated else _RELATIONS[matcher]
             yield self._compared(subject, relation, arguments[0], self._tolerance(matcher, arguments))
         elif matcher == "toMatchObject" and not negated and (fields := self._fields(said, arguments)):
             yield from fields

@@ -8,11 +8,11 @@ from pathlib import Path
 from redfirst.languages.base import Moves, Mutant, Span, Test
 from redfirst.languages.grammar.edits import splice, weave
 from redfirst.languages.grammar.source import Node, line_starts
+from redfirst.languages.grammar.switches import MAY_BE_IDLE
 from redfirst.languages.javascript.outline import outline
 from redfirst.languages.javascript.syntax import JS
 from redfirst.model import digest
 
-LAZY_FORMS = ("near", "resized")  # these may turn out to change nothing
 _NAMED_IMPORT = re.compile(
     r"(?P<open>(?:import|const|let|var)\s*\{)(?P<names>[^{}]*)(?P<middle>\}\s*(?:from|=\s*require\()\s*[\"'])"
     r"(?P<module>\.[^\"'\n]*)(?P<close>[\"']\)?;?)"
@@ -41,7 +41,7 @@ def switched(content: bytes, mutants: Sequence[Mutant], *, planted: bool = False
             return f"if ({switch}) {{}} else {{ {original} }}"
         if mutant.form == "entry":
             return f"{{ {switch}; {original[1:]}" if original[0] == "{" else f"({switch}, {original})"
-        if mutant.form in LAZY_FORMS:
+        if mutant.form in MAY_BE_IDLE:
             line, column, end_line, end_column = mutant.span
             plain = text[starts[line - 1] + column : starts[end_line - 1] + end_column]
             other = f'__redfirst__("{key}", "{mutant.form}", ({plain}))'

@@ -8,7 +8,7 @@ from typing import Any
 
 from redfirst.errors import ConfigError
 from redfirst.runners.base import Workspace
-from redfirst.runners.compiled.members import is_project, manifests
+from redfirst.runners.compiled.members import folder_at, is_project, manifests
 
 Table = dict[str, Any]
 
@@ -38,7 +38,7 @@ def projects(workspace: Workspace) -> dict[str, dict[str, set[str]]]:
             continue
         shared = tables[top].get("workspace")
         listed = [posixpath.normpath(top + pattern) for pattern in (shared or {}).get("members", ())]
-        excluded = tuple(_folder(top, path) for path in (shared or {}).get("exclude", ()))
+        excluded = tuple(folder_at(top, path) for path in (shared or {}).get("exclude", ()))
         queue = [folder for folder in tables if folder == top or any(_matches(folder, one) for one in listed)]
         found[top] = {}
         for folder in queue:  # grows as it is read
@@ -52,10 +52,6 @@ def _matches(folder: str, pattern: str) -> bool:
     return fnmatch(folder.rstrip("/"), pattern) and folder.count("/") == pattern.count("/") + 1
 
 
-def _folder(base: str, relative: str) -> str:
-    return f"{posixpath.normpath(base + relative)}/".removeprefix("./")
-
-
 def _paths(folder: str, table: Table, top: str, shared: Table) -> Iterator[str]:
     patched = {name: one for source in table.get("patch", {}).values() for name, one in source.items()}
     for holder in (table, *table.get("target", {}).values()):
@@ -63,7 +59,7 @@ def _paths(folder: str, table: Table, top: str, shared: Table) -> Iterator[str]:
             inherited = isinstance(spec, dict) and spec.get("workspace")
             spec = shared.get("dependencies", {}).get(name) if inherited else patched.get(name, spec)
             if isinstance(spec, dict) and "path" in spec:
-                yield _folder(top if inherited else folder, spec["path"])
+                yield folder_at(top if inherited else folder, spec["path"])
 
 
 def blend(path: str, code: bytes, harness: bytes) -> bytes:

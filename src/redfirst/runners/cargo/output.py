@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from redfirst.runners.base import Cause, Outcome, Result
 
-_HEADING = re.compile(r"^ +(?:Running .*?([^/\s]+?)\)?|Doc-tests (\S+))\r?$", re.MULTILINE)
+_HEADING = re.compile(r"^ +(?:Running .*?([^/\s]+?)\)?|Doc-tests \S+)\r?$", re.MULTILINE)
 # A program that a test starts can write between a test's name and its outcome.
 _TEST = re.compile(
     r"(?<![\w`])test (\S[^\n]*?)(?: - (?:should panic|compile fail|compile))? \.\.\. "
@@ -24,7 +24,6 @@ class Section(NamedTuple):
     """The output of one test program, or of one crate's doc tests."""
 
     program: str
-    documented: str
     text: str
 
     @property
@@ -33,9 +32,8 @@ class Section(NamedTuple):
 
     @property
     def crashed(self) -> bool:
-        return self.is_standard and self.text.count("\ntest result: ") < len(
-            re.findall(r"\nrunning \d+ test", self.text)
-        )
+        begun = len(re.findall(r"\nrunning \d+ test", self.text))
+        return self.is_standard and self.text.count("\ntest result: ") < begun
 
 
 def messages(output: str) -> Iterator[dict[str, Any]]:
@@ -51,7 +49,7 @@ def without_messages(output: str) -> str:
 
 def sections(output: str) -> list[Section]:
     parts = _HEADING.split(without_messages(output))
-    return [Section(parts[at] or "", parts[at + 1] or "", parts[at + 2]) for at in range(1, len(parts), 3)]
+    return [Section(program or "", text) for program, text in zip(parts[1::2], parts[2::2], strict=True)]
 
 
 def results(text: str, unfinished: Cause = "") -> Iterator[Result]:

@@ -12,9 +12,8 @@ from redfirst.runners.cargo import output
 from redfirst.runners.cargo.options import options
 from redfirst.runners.cargo.targets import DOC, Target, read_targets
 from redfirst.runners.compiled.board import Place
-from redfirst.runners.compiled.runner import Attempt
+from redfirst.runners.compiled.runner import MAX_CRASHES, Attempt
 
-MAX_CRASHES = 20  # of one test program, each of which costs a run of the tests that are left
 Watch = Callable[[Job, list[str], dict[str, str]], process.Done]
 
 

@@ -1,5 +1,6 @@
 """Which members of a workspace a change can affect."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 
@@ -16,6 +17,10 @@ def manifests(workspace: Workspace, name: str) -> list[str]:
     for tree in (workspace.old, workspace.new):
         tree.read_all(paths)
     return [path.removesuffix(name) for path in paths]
+
+
+def folder_at(folder: str, relative: str) -> str:
+    return f"{posixpath.normpath(folder + relative)}/".removeprefix("./")
 
 
 def is_project(folder: str) -> bool:

@@ -18,6 +18,7 @@ from redfirst.runners.compiled.board import Board, Place
 from redfirst.runners.compiled.verify import Call, Verify
 
 MAX_BUILDS = 6  # each finds more switches that do not compile
+MAX_CRASHES = 20  # of one test program, each of which costs a run of the tests that are left
 MAX_STEPS = 5_000_000  # switches passed before a mutant counts as endless
 BATCHES = (1, 4)  # the likeliest killers go first, in small batches
 

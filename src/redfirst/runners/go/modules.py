@@ -1,10 +1,9 @@
 """A repository's Go modules and workspaces, and the options of `go test`."""
 
-import posixpath
 import re
 
 from redfirst.runners.base import Workspace
-from redfirst.runners.compiled.members import is_project, manifests
+from redfirst.runners.compiled.members import folder_at, is_project, manifests
 
 _WITH_A_VALUE = (
     *("tags", "run", "skip", "timeout", "ldflags", "gcflags", "mod", "vet", "p", "parallel", "cpu", "count"),
@@ -26,10 +25,6 @@ def projects(workspace: Workspace) -> dict[str, list[str]]:
         found[top] = [folder for folder in modules if folder in used]
     taken = {folder for members in found.values() for folder in members}
     return {folder: [folder] for folder in modules if folder not in taken and is_project(folder)} | found
-
-
-def folder_at(folder: str, relative: str) -> str:
-    return f"{posixpath.normpath(folder + relative)}/".removeprefix("./")
 
 
 def module_name(manifest: str) -> str:

@@ -16,13 +16,12 @@ from redfirst.model import Role
 from redfirst.runners.base import Job, Result, Run, Runner, Workspace, tail
 from redfirst.runners.compiled.board import Board, Place
 from redfirst.runners.compiled.members import affected
-from redfirst.runners.compiled.runner import Attempt, CompiledRunner, Launch
+from redfirst.runners.compiled.runner import MAX_CRASHES, Attempt, CompiledRunner, Launch
 from redfirst.runners.compiled.verify import Call
 from redfirst.runners.go.events import ERROR, Transcript
 from redfirst.runners.go.modules import module_name, options
 from redfirst.runners.go.sources import PACKAGE, announce, tests_in
 
-MAX_CRASHES = 20  # of one package, each of which costs a run of the tests that are left
 _SUPPORT = re.compile(r"(^|/)(test_?(utils?|helpers?)|mocks?|fakes?)/")
 _SYSTEMS = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|zos"
 _FOR_A_SYSTEM = re.compile(

@@ -10,11 +10,28 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from redfirst.model import digest
+from redfirst.runners.base import Workspace
+from redfirst.runners.node.packages import Package
 
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".vitest-cache", ".tmp", ".nitro", ".astro")
 
 
-def mirror(source: Path, target: Path, top: Path, checkout: Path, members: Mapping[str, str]) -> None:
+def find_node() -> Path:
+    return Path(shutil.which("node") or "node")
+
+
+def link_modules(workspace: Workspace, packages: list[Package], checkout: Path) -> None:
+    members = {package.name: package.folder for package in packages}
+    tracked = {path.partition("node_modules/")[0] for path in workspace.new.entries if "node_modules/" in path}
+    # A package below the top may find its tools further up.
+    above = [f"{parent}/".removeprefix("./") for parent in Path(packages[0].folder).parents]
+    for folder in (*(package.folder for package in packages), *above):
+        top = next((root for root in workspace.roots if (root / folder / "node_modules").is_dir()), None)
+        if top and folder not in tracked and (checkout / folder).is_dir():
+            _mirror(top / folder / "node_modules", checkout / folder / "node_modules", top, checkout, members)
+
+
+def _mirror(source: Path, target: Path, top: Path, checkout: Path, members: Mapping[str, str]) -> None:
     """`top` is the work tree that holds `source`, and `members` has the folder of each workspace package by name."""
     links = {name: _destination(source / name, name, top, checkout, members) for name in _entries(source)}
     note = target / ".redfirst"

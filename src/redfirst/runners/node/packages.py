@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -157,15 +156,6 @@ def find_projects(workspace: Workspace) -> list[list[Package]]:
 
 def nearest(packages: list[Package], path: str) -> Package | None:
     return max((one for one in packages if path.startswith(one.folder)), key=lambda one: len(one.folder), default=None)
-
-
-def to_build(packages: list[Package], tested: Collection[Package]) -> list[Package]:
-    """Those whose build output the tested ones may load."""
-    users = list(tested)
-    for user in users:  # grows as it is read
-        users += [one for one in packages if one not in users and one.name in user.dependencies]
-    used = {name for user in users for name in user.dependencies}
-    return [one for one in packages if one.is_built() and (one.name in used or (one in tested and one.tests_its_build))]
 
 
 def affected(workspace: Workspace, packages: list[Package]) -> list[Package]:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from redfirst.runners.node.packages import Package, parse_manifest
+from redfirst.runners.node.packages import Package, nearest, parse_manifest
 from redfirst.runners.node.scripts import DEFAULTS, Manifest, Step, entry_scripts, split, steps_of
 
 
@@ -114,3 +114,21 @@ def suites_of(root: Path, packages: list[Package], top: Package, command: str) -
         others = [suite for suite in others if suite.is_scripted and top.tests]
     others = [suite for suite in others if suite.package.tests or (suite.steps and handed and not suite.tools)]
     return [*others, *[first] * bool(first.is_scripted or top.tests or not others)]
+
+
+def needed_builds(
+    members: list[Package], affected: list[Package], suites: list[Suite], tests: list[str] | None
+) -> list[Package]:
+    """The affected packages whose build output a run of these tests may load."""
+    if len(members) == 1:
+        return []  # its own script says whether it is built first
+    busy = (suite for suite in suites if any(step.kind in ("check", "other") for step in suite.steps))
+    tested = {one for one in affected if one.tests} | {suite.package for suite in busy}
+    if tests is not None:
+        tested = {nearest(members, test) or members[0] for test in tests}
+    # What runs at the top may use any package, as `tsc` and end-to-end tests do.
+    users = list(affected if members[0] in tested else tested)
+    for user in users:  # grows as it is read
+        users += [one for one in affected if one not in users and one.name in user.dependencies]
+    used = {name for user in users for name in user.dependencies}
+    return [one for one in affected if one.is_built() and (one.name in used or (one in users and one.tests_its_build))]

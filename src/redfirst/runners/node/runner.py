@@ -1,5 +1,6 @@
 """Run a package's or a workspace's tests in a scratch checkout, with our code preloaded into Node."""
 
+import os
 import re
 import shlex
 from functools import cached_property
@@ -9,11 +10,19 @@ from redfirst.languages import SOURCE_SUFFIXES
 from redfirst.model import Role
 from redfirst.runners.base import Fate, Job, Run, Runner, Trial, Workspace
 from redfirst.runners.node import layout, packages, scripts
+from redfirst.runners.node.modules import find_node, link_modules
 from redfirst.runners.node.packages import Package
 
 _TITLES = {"vitest": "Vitest", "jest": "Jest", "node": "node --test", "playwright": "Playwright"}
 _MANAGERS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
 _DATABASES = {"pg", "postgres", "mysql", "mysql2", "mongodb", "mongoose", "redis", "ioredis", "@prisma/client", "mssql"}
+# Left by a test run that redfirst itself was started from.
+_INHERITED = ("NODE_TEST_CONTEXT", "REDFIRST_RUNNER", "REDFIRST_PORTS", "FORCE_COLOR")
+# No package manager may install or ask.
+_QUIET = {
+    **{"npm_config_yes": "false", "npm_config_update_notifier": "false", "VITEST_SKIP_INSTALL_CHECKS": "1"},
+    **{"npm_config_verify_deps_before_run": "false", "pnpm_config_verify_deps_before_run": "false"},
+}
 
 
 class NodeRunner(Runner):
@@ -62,8 +71,6 @@ class NodeRunner(Runner):
 
     def watched(self) -> list[Path]:
         """Naming the affected packages also keeps a whole run of some from standing for a whole run of others."""
-        from redfirst.runners.node.session import find_node
-
         folders = [root / package.folder / "node_modules" for root in self.workspace.roots for package in self.affected]
         records = (".package-lock.json", ".modules.yaml")
         return [find_node(), *folders, *(folder / record for folder in folders for record in records)]
@@ -97,9 +104,10 @@ class NodeRunner(Runner):
         return found
 
     def environment(self, job: Job) -> dict[str, str]:
-        from redfirst.runners.node.session import Session
-
-        return Session(self, job).environment()
+        link_modules(self.workspace, self.packages, job.checkout.root)
+        env = {name: value for name, value in job.environment().items() if name not in _INHERITED}
+        path = os.pathsep.join([str(self.cwd(job) / "node_modules" / ".bin"), env.get("PATH", os.defpath)])
+        return env | _QUIET | {"PATH": path, "NODE_COMPILE_CACHE": str(job.checkout.kept / "node")}
 
     def run(self, job: Job) -> Run:
         from redfirst.runners.node.session import Session

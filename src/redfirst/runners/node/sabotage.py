@@ -5,7 +5,8 @@ Vitest and Jest repeat each test inside its own process, once for each switch. T
 
 from collections import Counter
 
-from redfirst.languages.javascript.edits import LAZY_FORMS, key_of
+from redfirst.languages.grammar.switches import MAY_BE_IDLE
+from redfirst.languages.javascript.edits import key_of
 from redfirst.runners.base import Fate, Trial
 from redfirst.runners.node.session import Session
 
@@ -64,7 +65,7 @@ class _Repeats:
             return Fate("killed", self._killers[place])
         if not self._survived.get(place, set()).issuperset(trial.tests):
             return None
-        return Fate("discarded" if trial.mutant.form in LAZY_FORMS and place not in self._changed else "survived")
+        return Fate("discarded" if trial.mutant.form in MAY_BE_IDLE and place not in self._changed else "survived")
 
     def _run(self, files: set[str]) -> bool:
         """Whether a mutant hung or ended its process, so that the rest must be run again."""
@@ -125,7 +126,7 @@ def _restart(session: Session, group: list[Trial], known: dict[str, Fate]) -> No
             ]
             if not reached or (not failed and (not run.finished or any(r.outcome == "failed" for r in run.results))):
                 return
-            if mutant.form in LAZY_FORMS and not reader.has_changed(key):
+            if mutant.form in MAY_BE_IDLE and not reader.has_changed(key):
                 known[mutant.id] = earlier or Fate("discarded")
             elif not failed:
                 known[mutant.id] = Fate("survived")

@@ -1,10 +1,9 @@
-"""One job in one checkout: its links, switches, orders and commands."""
+"""One job in one checkout: its switches, orders and commands."""
 
 import contextlib
 import json
 import os
 import re
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -13,14 +12,15 @@ from typing import TYPE_CHECKING
 from redfirst import process
 from redfirst.errors import RunnerError
 from redfirst.languages.base import Mutant, Unparsable
-from redfirst.languages.javascript.edits import LAZY_FORMS, entries, key_of, switched
+from redfirst.languages.grammar.switches import MAY_BE_IDLE
+from redfirst.languages.javascript.edits import entries, key_of, switched
 from redfirst.runners.base import Job, Run, read_events, tail
 from redfirst.runners.node import layout
 from redfirst.runners.node.events import Event, Reader
-from redfirst.runners.node.modules import mirror
+from redfirst.runners.node.modules import find_node
 from redfirst.runners.node.names import Names
-from redfirst.runners.node.packages import Package, nearest, to_build
-from redfirst.runners.node.plan import Suite, suites_of
+from redfirst.runners.node.packages import nearest
+from redfirst.runners.node.plan import Suite, needed_builds, suites_of
 from redfirst.runners.node.scripts import foreign_runner
 
 if TYPE_CHECKING:
@@ -29,10 +29,7 @@ if TYPE_CHECKING:
 INJECT = Path(__file__).with_name("inject").resolve()
 MAX_TRACED_FILES = 500
 START_SECONDS = 120  # of silence while no test runs, even where a run has less patience with its tests
-
-
-def find_node() -> Path:
-    return Path(shutil.which("node") or "node")
+_NO_PNP = "Yarn's Plug'n'Play is not supported: set `nodeLinker: node-modules` in .yarnrc.yml, and install again"
 
 
 class Session:
@@ -43,17 +40,14 @@ class Session:
             [path for package in runner.packages for path in package.tests], runner.workspace.new.entries
         )
         self._events = job.checkout.out / "events"
-        self._env = self._prepare()
+        self._env = runner.environment(job)
         self._late: dict[str, str] = {}
         self.trial_seconds = job.timeout
         self._controls: dict[str, bool] = {}
         top = runner.packages[0]
         self.suites = suites_of(self.root, runner.affected, top, runner.workspace.test_command)
-        self.builds = [Suite(self.root, package, top).build() for package in self._to_build()]
-
-    def environment(self) -> dict[str, str]:
-        """For a command that redfirst does not follow, such as a linter."""
-        return self._env
+        built = needed_builds(runner.packages, runner.affected, self.suites, job.tests)
+        self.builds = [Suite(self.root, package, top).build() for package in built]
 
     def run(self) -> Run:
         job = self.job
@@ -69,7 +63,7 @@ class Session:
         if (probes or job.planted) and not reader.is_blind:
             reach = reader.reach(run, {mutant.id: key_of(mutant) for mutant in (*probes, *job.planted)})
             run.reach = reach if job.probes or job.planted else None
-            lazy = (mutant for mutant in job.planted if mutant.form in LAZY_FORMS and mutant.id in reach)
+            lazy = (mutant for mutant in job.planted if mutant.form in MAY_BE_IDLE and mutant.id in reach)
             run.idle = [mutant.id for mutant in lazy if not reader.has_changed(key_of(mutant))]
             calls: dict[str, list[tuple[str, int]]] = {}
             for mark in marks:
@@ -247,39 +241,12 @@ class Session:
         run = reader.read(self.events(), timed_out=done.timed_out)
         run.code, run.output = done.code, tail(done.output, self.job)
         if not run.results and (error := re.search(r"^.*Error\b.*: .*", tail(done.output, self.job, 2000), re.M)):
-            run.output += (
-                f"\n{error[0].strip()}"  # the last line is quoted as the cause, and a stack trace says nothing
-            )
+            # The last line is quoted as the cause, and a stack trace says nothing.
+            run.output += f"\n{error[0].strip()}"
         elif not run.results and re.search(r"(vitest|jest|playwright|tsx): (command )?not found$", run.output):
             is_zipped = any((root / self.runner.folder / ".pnp.cjs").exists() for root in self.runner.workspace.roots)
             run.output += f". {_NO_PNP}" if is_zipped else ". Install the project's dependencies first"
         return run, reader
-
-    def _prepare(self) -> dict[str, str]:
-        runner = self.runner
-        members = {package.name: package.folder for package in runner.packages}
-        paths = runner.workspace.new.entries
-        tracked = {path.partition("node_modules/")[0] for path in paths if "node_modules/" in path}
-        # A package below the top may find its tools further up.
-        above = [f"{parent}/".removeprefix("./") for parent in Path(runner.folder).parents]
-        for folder in (*(package.folder for package in runner.packages), *above):
-            top = next((root for root in runner.workspace.roots if (root / folder / "node_modules").is_dir()), None)
-            if top and folder not in tracked and (self.root / folder).is_dir():
-                mirror(top / folder / "node_modules", self.root / folder / "node_modules", top, self.root, members)
-        env = {name: value for name, value in self.job.environment().items() if name not in _INHERITED}
-        path = os.pathsep.join([str(self.root / runner.folder / "node_modules" / ".bin"), env.get("PATH", os.defpath)])
-        return env | _QUIET | {"PATH": path, "NODE_COMPILE_CACHE": str(self.job.checkout.kept / "node")}
-
-    def _to_build(self) -> list[Package]:
-        members, affected = self.runner.packages, self.runner.affected
-        if len(members) == 1:
-            return []  # its own script says whether it is built first
-        busy = (suite for suite in self.suites if any(step.kind in ("check", "other") for step in suite.steps))
-        tested = {one for one in affected if one.tests} | {suite.package for suite in busy}
-        if self.job.tests is not None:
-            tested = {nearest(members, test) or members[0] for test in self.job.tests}
-        # What runs at the top may use any package, as `tsc` and end-to-end tests do.
-        return to_build(affected, affected if members[0] in tested else tested)
 
     def _entry_marks(self) -> list[Mutant]:
         runner = self.runner
@@ -290,13 +257,3 @@ class Session:
             with contextlib.suppress(Unparsable):
                 marks += entries(path, (self.root / path).read_bytes())
         return marks
-
-
-# Left by a test run that redfirst itself was started from.
-_INHERITED = ("NODE_TEST_CONTEXT", "REDFIRST_RUNNER", "REDFIRST_PORTS", "FORCE_COLOR")
-_NO_PNP = "Yarn's Plug'n'Play is not supported: set `nodeLinker: node-modules` in .yarnrc.yml, and install again"
-# No package manager may install or ask.
-_QUIET = {
-    **{"npm_config_yes": "false", "npm_config_update_notifier": "false", "VITEST_SKIP_INSTALL_CHECKS": "1"},
-    **{"npm_config_verify_deps_before_run": "false", "pnpm_config_verify_deps_before_run": "false"},
-}
