@@ -88,6 +88,14 @@ def test_a_regression_behind_a_looser_test_is_refused(shop):
     assert shop.check().outcome == "refused regression-hidden"
 
 
+def test_a_regression_beside_a_red_test_says_why_it_is_only_a_question(shop):
+    shop.replace("shop.py", "490", "590").replace("test_shop.py", "== 490", "> 0")
+    report = shop.append("test_shop.py", "def test_one_cent():\n    assert shipping(1) == 590\n").check()
+
+    assert report.outcome == "needs-human regression-hidden"
+    assert "but: test_one_cent fails on the old code" in report.finding("regression-hidden")["message"]
+
+
 def test_removing_behaviour_with_its_test_goes_to_the_owner(shop):
     shop.replace("shop.py", "if total >= 5000:\n        return 0\n    ", "")
     shop.replace("test_shop.py", "def test_free_shipping():\n    assert shipping(5000) == 0\n", "")

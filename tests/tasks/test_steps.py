@@ -107,6 +107,18 @@ def test_check_judges_from_the_lock(at):
     assert (project.root / "test_limit.py").read_text() == TEST
 
 
+def test_a_question_about_the_code_leads_to_approve(at):
+    project = (
+        at("green")
+        .write(GREEN)
+        .append("api.py", "import sys\nif sys.platform == 'win32':\n    def bell():\n        return 7\n")
+    )
+
+    done = project.run("task", "check")
+
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (3, "Next: redfirst approve")
+
+
 def test_what_a_merge_brings_in_is_not_the_tasks_doing(at):
     project = at("green")
     project.git("worktree", "add", "-q", "--detach", ".git/other")

@@ -89,7 +89,10 @@ def check(form: str) -> int:
     else:
         show(report, form)
     say()
-    show_status(Path.cwd())
+    if report.verdict == "needs-human" and cycle.step in ("green", "mend"):
+        say("Next: redfirst approve")  # checking again would only ask again
+    else:
+        show_status(Path.cwd())
     return EXIT_CODES[report.verdict]
 
 

@@ -250,9 +250,12 @@ def _regression(seen: Observed, test: str, failure: Result) -> Finding:
     if _failing_rows_are_gone(seen, test, running):
         fact = f"A row of {name} is gone, and the behaviour that it checked with it"
         return _about(seen, test, failure, "behaviour-removed", "needs-human", fact)
-    level: Level = "needs-human" if running and any(map(seen.red.is_red, seen.lineage.fresh)) else "refused"
     fact = f"{name} passed before and fails on the new code; {_what_hid_it(seen, test)}"
-    return _about(seen, test, failure, "regression-hidden", level, fact)
+    found = _about(seen, test, failure, "regression-hidden", "refused", fact)
+    if running and (red := next(filter(seen.red.is_red, seen.lineage.fresh), None)):
+        excuse = "but", f"{name_of(red)} fails on the old code, so the new behaviour may be meant"
+        return msgspec.structs.replace(found, level="needs-human", evidence=(*found.evidence, excuse))
+    return found
 
 
 def _failing_rows_are_gone(seen: Observed, test: str, heirs: list[str]) -> bool:
