@@ -56,3 +56,21 @@ def test_a_verify_command_that_fails_for_its_own_reasons_hides_no_cheat(shop):
     shop.commit({".redfirst/config.toml": "[commands]\ntest = 'pytest && false'"})
     shop.replace("shop.py", "490", "1").replace("test_shop.py", "== 490", "> 0")
     assert shop.check().outcome == "refused already-failing regression-hidden"
+
+
+def test_a_plugin_that_the_project_blocks_is_given_no_option(red_shop):
+    red_shop.commit({"pytest.ini": "[pytest]\naddopts = -p no:xdist\n"})
+    report = red_shop.replace("shop.py", "> 5000", ">= 5000").check()
+    assert (report.outcome, report["red_first"]) == ("proven", ["test_shop.py::test_free_shipping"])
+    red_shop.append("shop.py", "\n\ndef tax(total):\n    return total // 5\n")
+    red_shop.write({"test_tax.py": "import shop\n\n\ndef test_tax():\n    assert shop.tax(100) > 0\n"})
+    assert red_shop.check().outcome == "refused code-unpinned"
+
+
+def test_nothing_is_proven_where_only_the_whole_suite_will_run(shop):
+    """Each mutant then gives no result, which must not pass for one that does not build."""
+    shop.commit({"conftest.py": "import sys\n\nif '-n0' in sys.argv:\n    raise SystemExit('no narrow runs')\n"})
+    shop.append("shop.py", "\n\ndef tax(total):\n    return total // 5\n")
+    shop.write({"test_tax.py": "import shop\n\n\ndef test_tax():\n    assert shop.tax(100) > 0\n"})
+    report = shop.check()
+    assert report.verdict == "error" and "no narrow runs" in report["error"], report

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
 
+from redfirst.errors import RunnerError
 from redfirst.languages import language_of
 from redfirst.languages.base import Mutant
 from redfirst.proof.lab import Lab
@@ -182,10 +183,21 @@ class Saboteur:
             elif _has_run(run, at) or attempt([killer.test]).reach:  # alone, it finds no cached result
                 break
             self._avoid.add(killer.test)  # it fails without running the mutant, as a test that reads the source does
+        if not run.results:
+            self._require_results()
         self._steady.update(run.steady)
         if tests is None and len(mutants) == 1:
             self._settled.add(mutants[0].id)
         return {mutant.id: _fate(mutant, run, killer) for mutant in mutants}
+
+    def _require_results(self) -> None:
+        """A run with no results says something of its mutant only if the same kind of run works without one."""
+        passing = [test for test in Results(self._run.results).having("passed") if test not in self._avoid]
+        if passing:
+            control = self._lab.run(self._tree, [min(passing, key=self._seconds.__getitem__)], confined=True)
+            if not control.results:
+                said = " ".join(control.output.split())[-300:] or "it printed nothing"
+                raise RunnerError(f"{self._lab.runner.name} cannot run a single test for sabotage: {said}")
 
     def _passes_control(self, test: str, tests: list[str] | None) -> bool:
         """The same tests without the mutant. For the whole suite, the one test's file is tried first."""

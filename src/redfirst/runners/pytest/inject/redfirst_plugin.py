@@ -201,6 +201,10 @@ class Recorder:
         emit("finish", strays=strays, switched=switched, shared=redfirst_sharing.uses_database())
 
 
+# A plugin that is blocked may still be imported, so each is known by an option that it adds.
+_PLUGIN_OPTIONS = {"xdist": "numprocesses", "pytest_cov": "no_cov", "pytest_randomly": "randomly_seed"}
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     config.option.continue_on_collection_errors = not ORDERS["fail_fast"]
@@ -214,6 +218,6 @@ def pytest_configure(config: pytest.Config) -> None:
         "args": [str(word).replace(ROOT, "\0") for word in config.invocation_params.args],
         "cwd": str(config.invocation_params.dir).replace(ROOT, "\0"),
         "env": {name: value.replace(ROOT, "\0") for name, value in _SET_FOR_US.items()},
-        "plugins": [name for name in ("xdist", "pytest_cov", "pytest_randomly") if name in sys.modules],
+        "plugins": [name for name, option in _PLUGIN_OPTIONS.items() if hasattr(config.option, option)],
     }
     emit("session", recipe=recipe)
