@@ -99,3 +99,43 @@ def test_a_test_that_cannot_run_twice_kills_nothing(shop, marks):
     add_test(shop, once).commit({"new.py": "f = abs\ncalls = []\n", "test_slow.py": SLOW})
 
     assert shop.write({"new.py": f"{CODE}calls = []\n"}).check().outcome == "refused code-unpinned"
+
+
+SERVICE = """
+    import os, time, pytest
+
+    @pytest.fixture(scope="session", autouse=True)
+    def service():
+        name = f"{os.environ['MARKS']}/{time.time_ns()}"
+        os.symlink("up", name)
+        time.sleep(2.5)
+        yield
+        os.rename(name, f"{name}-down")
+"""
+
+
+def test_mutants_share_a_slow_session_fixture_and_it_is_torn_down(shop, marks):
+    first = "def test_pays_for_the_service():\n    pass\n"
+    add_test(shop, "assert new.f(1) == 2").commit({"conftest.py": SERVICE, "test_a.py": first})
+
+    report = shop.write({"new.py": CODE}).check("--sabotage", "all")
+
+    assert [mutant["outcome"] for mutant in report["mutants"]].count("killed") == 3
+    assert [mark.name.endswith("-down") for mark in marks.iterdir()] == [True, True]  # the green run, and sabotage
+
+
+def test_a_session_fixture_that_ran_a_mutant_is_not_kept(shop):
+    tests = """
+        import new, pytest
+
+        @pytest.fixture(scope="session")
+        def made():
+            return new.f(1)
+
+        def test_made(made):
+            assert made == 2 or new.f(0) > 0
+            assert new.g(1) > 0 and made == 2
+    """
+    report = shop.write({"new.py": f"{CODE}def g(n):\n    return n + 1\n", "test_new.py": tests}).check()
+
+    assert [finding["fact"] for finding in report["findings"]] == ["No test notices when g is broken"]

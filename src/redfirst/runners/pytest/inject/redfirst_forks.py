@@ -18,6 +18,8 @@ import redfirst_probe
 from _pytest.runner import runtestprotocol
 
 _clock = time.perf_counter  # taken before a test can freeze it
+_TIMERS = (signal.ITIMER_PROF, signal.ITIMER_REAL)
+SET_UP_SECONDS = 30  # for a shared fixture, whose time is no test's own
 
 
 class Endless(BaseException):
@@ -33,43 +35,53 @@ class Ending(NamedTuple):
 
 
 class Fork:
-    def __init__(self, session: pytest.Session) -> None:
+    def __init__(self, session: pytest.Session, *, warm: bool = False) -> None:
+        """A `warm` one keeps its session fixtures between runs, unless a mutant had a hand in them."""
         self._session = session
+        self._warm = warm
+        self._is_up = True
+        self._hits: list[int | str] = []
+        self._is_spoilt = False
+        self._set_up_seconds = 0.0
         self._error: BaseException | None = None
         asked, self._ask = os.pipe()
-        self._answer, answering = os.pipe()
+        self._answer, self._answering = os.pipe()
         self._pid = os.fork()
         if not self._pid:
             try:
                 os.close(self._ask)
-                self._serve(asked, answering)
+                self._serve(asked)
             finally:
                 os._exit(0)
         os.close(asked)
-        os.close(answering)
+        os.close(self._answering)
 
     def run(self, key: int, rows: list[int], limits: list[float]) -> Ending:
         """Run `rows`, which index the session's items, up to the first failure. A `key` of -1 is no mutant."""
-        data = b""
         if key < 0:  # room for first imports, but not for a loop that an earlier mutant left behind
             limits = [2 + 4 * limit for limit in limits]
+        data = b""
         with contextlib.suppress(BrokenPipeError), open(self._ask, "wb", closefd=False) as pipe:
             marshal.dump((key, rows, limits), pipe)
         patience = 10 + 3 * max(limits)  # for a hang in C, where no signal handler runs
-        while b"!" not in data and select.select([self._answer], [], [], patience)[0]:
+        # It writes "." for each row, "s" for each shared fixture, and "!" before its answer.
+        while b"!" not in data and select.select([self._answer], [], [], patience + SET_UP_SECONDS * (b"s" in data))[0]:
             if not (chunk := os.read(self._answer, 1 << 20)):
                 break
             data += chunk
-        started, done, result = data.partition(b"!")
-        return Ending(*marshal.loads(result)) if done else Ending(max(len(started), 1), "died", 1, True, 0.0)
+        marks, done, result = data.partition(b"!")
+        self._is_up = bool(done)
+        return Ending(*marshal.loads(result)) if done else Ending(max(marks.count(b"."), 1), "died", 1, True, 0.0)
 
     def close(self) -> None:
+        if self._warm and self._is_up:
+            self.run(-1, [], [SET_UP_SECONDS / 10])  # with no rows, it tears its fixtures down
         os.kill(self._pid, signal.SIGKILL)
         os.waitpid(self._pid, 0)
         os.close(self._ask)
         os.close(self._answer)
 
-    def _serve(self, asked: int, answering: int) -> None:
+    def _serve(self, asked: int) -> None:
         config = self._session.config
         if factory := getattr(config, "_tmp_path_factory", None):
             factory._basetemp = Path(tempfile.mkdtemp())
@@ -78,30 +90,49 @@ class Fork:
         with open(asked, "rb") as pipe:
             while True:
                 key, rows, limits = marshal.load(pipe)
-                os.write(answering, b"!" + marshal.dumps(tuple(self._try(key, rows, limits, answering))))
+                ending = self._try(key, rows, limits)
+                keeps = self._warm and rows and not self._is_spoilt
+                with contextlib.suppress(BaseException), _alarm(SET_UP_SECONDS):
+                    self._session._setupstate.teardown_exact(self._session if keeps else None)  # type: ignore[arg-type]
+                os.write(self._answering, b"!" + marshal.dumps(tuple(ending)))
 
-    def _try(self, key: int, rows: list[int], limits: list[float], answering: int) -> Ending:
+    def _try(self, key: int, rows: list[int], limits: list[float]) -> Ending:
         redfirst_probe.turn_on(key)
         items = [self._session.items[row] for row in rows]
-        self._error, reached, changed, seconds = None, 0, False, 0.0
+        self._error, self._is_spoilt, reached, changed, seconds = None, False, 0, False, 0.0
+        # pytest tears down what the next item does not need, and the session needs only its own fixtures.
+        following = [*items[1:], self._session if self._warm else None]
         for at, item in enumerate(items):
-            os.write(answering, b".")
-            started = _clock()
+            os.write(self._answering, b".")
+            started, self._hits, self._set_up_seconds = _clock(), [], 0.0
             try:
                 with _alarm(limits[at]):
-                    item.ihook.pytest_runtest_protocol(
-                        item=item, nextitem=items[at + 1] if at + 1 < len(items) else None
-                    )
+                    item.ihook.pytest_runtest_protocol(item=item, nextitem=following[at])
             except BaseException as error:
                 self._error = self._error or error
-            seconds, hits = _clock() - started, redfirst_probe.drain()
+            seconds, hits = _clock() - started - self._set_up_seconds, [*self._hits, *redfirst_probe.drain()]
             reached, changed = reached + (key in hits), changed or f"+{key}" in hits
             if self._error:
-                with contextlib.suppress(BaseException), _alarm(2):
-                    self._session._setupstate.teardown_exact(None)
                 how = "undefined" if isinstance(self._error, NameError) else "failed"
                 return Ending(at + 1, "endless" if isinstance(self._error, Endless) else how, reached, changed, seconds)
         return Ending(len(items), "passed", reached, changed, seconds)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        if fixturedef.scope == "function":
+            yield
+            return
+        os.write(self._answering, b"s")
+        self._hits += redfirst_probe.drain()
+        started, before = _clock(), self._set_up_seconds
+        left = [signal.setitimer(timer, SET_UP_SECONDS, 1) for timer in _TIMERS]
+        failed = (yield).excinfo
+        for timer, rest in zip(_TIMERS, left):
+            signal.setitimer(timer, *rest)
+        self._set_up_seconds = before + _clock() - started
+        hits = redfirst_probe.drain()
+        self._hits += hits
+        self._is_spoilt |= fixturedef.scope == "session" and bool(failed or redfirst_probe.is_on(hits))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:

@@ -141,6 +141,10 @@ def owns(descriptor: int) -> bool:
     return descriptor == _relay_handle
 
 
+def is_on(keys: list[int | str]) -> bool:
+    return _active in keys
+
+
 def turn_on(key: int) -> None:
     """Turn one switch on, or none if `key` is -1, here and in the processes that start from now on."""
     global _active

@@ -71,7 +71,7 @@ class Worker:
         return {row: limit for _, row, limit in sorted(ranked, key=lambda entry: entry[0])}
 
     def attempt(self, key: int, rows: list[int], limits: list[float]) -> Ending | None:
-        warm = self.warm = self.warm or Fork(self.session)
+        warm = self.warm = self.warm or Fork(self.session, warm=True)
         ending = warm.run(key, rows, limits)
         # A row that no longer reaches the mutant found a result that an earlier run had cached.
         if ending.how in ("passed", "undefined") and ending.reached == ending.ran:
@@ -82,9 +82,8 @@ class Worker:
                 return ending
             if (again := warm.run(key, last, limit)).how == "failed" and again.reached:
                 return ending
-        if ending.how != "passed":
-            warm.close()
-            self.warm = None
+        warm.close()  # its fixtures could be in the way of another fork's
+        self.warm = None
         return self.attempt_afresh(key, rows, limits)
 
     def attempt_afresh(self, key: int, rows: list[int], limits: list[float]) -> Ending | None:
