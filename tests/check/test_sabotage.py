@@ -272,3 +272,11 @@ def test_an_old_test_that_is_skipped_only_here_may_pin_what_it_calls(shop, skipp
     shop.commit({"old.py": code, "test_loose.py": loose, "test_old.py": f"import old, pytest\n{skipped}\n"})
 
     assert shop.replace("old.py", "n + 1", "1 + n").check().outcome == outcome
+
+
+def test_one_survivor_is_shown_once(shop):
+    code = "def f(n):\n    if not n:\n        pass\n    else:\n        return n + 1\n"
+    report = add_feature(shop, code, "assert f(1) != 0").check()
+
+    facts = [finding["fact"] for finding in report["findings"] if finding["id"] == "code-unpinned"]
+    assert facts == ["No test notices when this branch of f is broken"]

@@ -22,7 +22,7 @@ def mutate(content: bytes, mutants: Sequence[Mutant]) -> bytes:
         if mutant.form in ("near", "resized"):
             code = f"{code[:-1]}, {mutant.id!r})"
         edits.append((mutant.span, report if mutant.form == "statements" else f"({report} or ({code}))"))
-    return _splice(content, edits)
+    return splice(content, edits)
 
 
 def plant_failure(content: bytes, test: Test) -> bytes:
@@ -31,7 +31,7 @@ def plant_failure(content: bytes, test: Test) -> bytes:
     first = function.body[0]
     line, indent = first_line(first), source.lines[first.lineno - 1][: first.col_offset].decode()
     place = (line, len(indent), line, len(indent))
-    return _splice(content, [(place, 'assert not len("planted")' + ("; " if indent.strip() else f"\n{indent}"))])
+    return splice(content, [(place, 'assert not len("planted")' + ("; " if indent.strip() else f"\n{indent}"))])
 
 
 def follow(path: str, content: bytes, moves: Moves) -> bytes:
@@ -48,10 +48,10 @@ def follow(path: str, content: bytes, moves: Moves) -> bytes:
                 bound = f" as {alias.asname or alias.name}" if alias.asname or name != alias.name else ""
                 lines.append(f"from {module} import {name}{bound}" if module else f"import {name}{bound}")
             edits.append((span_of(node), "; ".join(lines) + "\n" * ((node.end_lineno or 0) - node.lineno)))
-    content = _splice(content, edits)
+    content = splice(content, edits)
     for old, new in modules.items():
         content = re.sub(rb"(?<![\w.])%s\b(?! as)" % re.escape(old.encode()), new.encode(), content)
-    return _splice(content, _renames(Source(content), moves))
+    return splice(content, _renames(Source(content), moves))
 
 
 def _renames(source: Source, moves: Moves) -> Iterator[tuple[Span, str]]:
@@ -75,7 +75,7 @@ def _module(path: str) -> str:
     return ".".join(parts).removesuffix(".__init__")
 
 
-def _splice(content: bytes, edits: Iterable[tuple[Span, str]]) -> bytes:
+def splice(content: bytes, edits: Iterable[tuple[Span, str]]) -> bytes:
     lines = Source(content).lines
     for (line, column, end_line, end_column), text in sorted(edits, reverse=True):
         lines[line - 1 : end_line] = [lines[line - 1][:column] + text.encode() + lines[end_line - 1][end_column:]]

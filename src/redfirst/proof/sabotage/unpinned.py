@@ -26,6 +26,8 @@ class Unpinned(NamedTuple):
     def is_explained_by(self, other: "Unpinned") -> bool:
         """It lies in a branch that never runs, or emptying it is harmless because of a branch in it."""
         ours, theirs = self.branch, other.branch
+        if self.mutant == other.mutant and ours.line != theirs.line:
+            return ours.line < theirs.line
         if not self.reached:
             return not other.reached and theirs.line < ours.line <= theirs.end
         return self.mutant.line < self.mutant.span[2] and self.mutant.line <= theirs.line <= self.mutant.span[2]

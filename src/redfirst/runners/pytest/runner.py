@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from redfirst import landlock
 from redfirst.errors import RunnerError
+from redfirst.languages.python import doctests
 from redfirst.model import Role
 from redfirst.runners import make
 from redfirst.runners.base import Fate, Job, Run, Runner, Trial, is_killed, read_events, tail
@@ -26,6 +27,7 @@ INJECT = Path(__file__).with_name("inject")
 _DATABASE_DRIVERS = {"psycopg", "psycopg2", "asyncpg", "MySQLdb", "pymysql", "pymongo", "redis", "pyodbc", "oracledb"}
 _SETS_PATH = re.compile(r"\bPYTHONPATH(?:=| *:= *| += *)(?!\$\{REDFIRST)")
 _HELPER = re.compile(r"_?(helpers?|fixtures?|factories|fakes?|mocks?|testutils?|testing)\.py")
+_DOCTESTS = re.compile(r"--x?doctest|\bsybil\b")
 _LINTERS = {"ruff": "ruff check --no-fix", "flake8": "flake8", "mypy": "mypy", "pyright": "pyright"}
 
 
@@ -49,11 +51,13 @@ class PytestRunner(Runner):
             return "harness"
         if name in layout.MIXED_FILES:
             return "mixed"
+        if self._has_edited_examples(path):
+            return "mixed" if name.endswith(".py") else "harness"
         tooling = name in ("setup.py", "noxfile.py", "manage.py") or inside == "tasks.py"
         return "aside" if tooling or (self._has_src and name.endswith(".py") and not self._is_shipped(inside)) else None
 
     def blend(self, path: str, code: bytes | None, harness: bytes | None) -> bytes | None:
-        return layout.blend(path, code, harness)
+        return doctests.blend(code, harness) if path.endswith(".py") else layout.blend(path, code, harness)
 
     def depends_on(self, other: Runner) -> bool:
         name = re.search(r"^name\s*=\s*[\"']([\w.-]+)", self.workspace.text(f"{other.folder}pyproject.toml"), re.M)
@@ -276,6 +280,20 @@ class PytestRunner(Runner):
         entries, top = self.workspace.old.entries, f"{self.folder}src/"
         packaged = "[build-system]" in self.workspace.old.text(f"{self.folder}pyproject.toml")
         return packaged and any(path.startswith(top) and path.endswith("/__init__.py") for path in entries)
+
+    def _has_edited_examples(self, path: str) -> bool:
+        old, new = self.workspace.old, self.workspace.new
+        if not (self._runs_doctests and path.endswith((".py", ".md", ".rst", ".txt")) and path in old.entries):
+            return False
+        if old.entries[path] == new.entries.get(path) or ">>>" not in old.text(path):
+            return False
+        return not path.endswith(".py") or doctests.blend(new.read(path), old.read(path)) != new.read(path)
+
+    @cached_property
+    def _runs_doctests(self) -> bool:
+        workspace = self.workspace
+        settings = layout.config_text(workspace, self.folder), workspace.text(f"{self.folder}conftest.py")
+        return bool(_DOCTESTS.search(" ".join([*settings, self._makefile, workspace.test_command])))
 
     def _is_test_helper(self, path: str) -> bool:
         """A module beside the tests that only they import, and that has no tests of its own."""
