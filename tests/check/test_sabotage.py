@@ -280,3 +280,41 @@ def test_one_survivor_is_shown_once(shop):
 
     facts = [finding["fact"] for finding in report["findings"] if finding["id"] == "code-unpinned"]
     assert facts == ["No test notices when this branch of f is broken"]
+
+
+ROWS = """
+    import django, pytest
+    from django.conf import settings
+
+    settings.configure(DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}})
+    django.setup()
+    from django.db import connection, models
+
+    class Row(models.Model):
+        size = models.IntegerField()
+        class Meta:
+            app_label = "shop"
+
+    @pytest.fixture(scope="session")
+    def rows():
+        with connection.schema_editor() as editor:
+            editor.create_model(Row)
+        Row.objects.bulk_create(Row(size=size) for size in (1, 2, 3))
+        return Row.objects
+"""
+
+
+@pytest.mark.parametrize(
+    ("claim", "outcome"),
+    [
+        ("[row.size for row in over(rows, 1).order_by('size')] == [2, 3]", "proven"),
+        ("not over(rows, 9).exists()", "proven"),
+        ("over(rows, 1).exists()", "refused code-unpinned"),
+    ],
+)
+def test_a_query_is_pinned_by_its_rows(shop, claim, outcome):
+    shop.commit({"conftest.py": ROWS})
+    code = "def over(rows, size):\n    return rows.filter(size__gt=size)\n"
+    test = f"from new import over\ndef test_over(rows):\n    assert {claim}\n"
+
+    assert shop.write({"new.py": code, "test_new.py": test}).check().outcome == outcome

@@ -84,9 +84,19 @@ def _change(value: Any, depth: int) -> Any:
         if all(other[key] is item for key, item in value.items()):
             other.update(dict.fromkeys(value, "x") or {"x": "x"})
         return other
+    if any((base.__module__, base.__name__) == ("django.db.models.query", "QuerySet") for base in kind.__mro__):
+        return _other_rows(value)
     if is_stream(value):
         return (_near(item, depth) for item in value) if depth == _DEPTH - 1 else value
     return value if callable(value) or kind.__module__ == "builtins" else _with_near_fields(value, depth)
+
+
+def _other_rows(rows: Any) -> Any:
+    """A Django query's fields are only its recipe, and a change to them may change no row."""
+    if rows.query.is_sliced or rows.query.combinator:
+        return rows[1:]
+    first = rows.values_list("pk", flat=True).first()
+    return type(rows)(rows.model, using=rows.db) if first is None else rows.exclude(pk=first)
 
 
 def _step(value: Any) -> Any:
