@@ -8,6 +8,8 @@ from pathlib import Path
 from redfirst.runners.node.packages import Package, nearest, parse_manifest
 from redfirst.runners.node.scripts import DEFAULTS, Manifest, Step, entry_scripts, split, steps_of
 
+_COVERAGE = re.compile(r"^(c8|nyc) .*?(?<!\S)(?=(node|tsx|jest|vitest) )")  # a wrapper that only whole runs need
+
 
 class Suite:
     """One package's tests, as this checkout's manifest has them."""
@@ -65,7 +67,7 @@ class Suite:
         """The tests alone. A build that reports errors may still have written its output, so nothing stops it."""
         needed = [step for step in self.preparation if build or not step.builds]
         steps = [s for s in self.steps if s in needed or (s.tool and (tools is None or s.tool in tools))]
-        return self.shell("\n".join(step.command for step in steps) or ":")
+        return self.shell("\n".join(_COVERAGE.sub("", step.command) for step in steps) or ":")
 
     def compilation(self) -> str:
         steps = [step.command for step in self.preparation if step.builds or re.match(r"(cd|export) ", step.command)]
