@@ -97,7 +97,7 @@ def test_a_yes_to_another_kind_or_to_a_plain_failure_lifts_nothing(repo):
 
 
 def test_a_damaged_approval_is_an_error_only_if_it_would_count(shop, repo):
-    shop.git("config", "user.name", "")
+    shop.git("config", "--global", "--unset", "user.name")
     assert here(repo).give("b", "spec", "", "").by == "the owner"
     shop.write({f"{FOLDER}/a.json": b"\xff"})
     assert list(here(repo).valid) == ["b"]
@@ -109,7 +109,8 @@ def test_a_damaged_approval_is_an_error_only_if_it_would_count(shop, repo):
 def test_a_signature_counts_under_the_name_that_the_base_lists(shop, repo, key):
     given = here(repo).give("a", "spec", "", "The spec", key)
     assert (in_ci(repo).valid, here(repo).unsigned) == ({}, [])
-    shop.write({signatures.SIGNERS: f"first@example.com,second@example.com {key.with_suffix('.pub').read_text()}"})
+    bare_key = " ".join(key.with_suffix(".pub").read_text().split()[:2])
+    shop.write({signatures.SIGNERS: f"first@example.com,second@example.com {bare_key}\r\n".encode()})
     shop.git("add", signatures.SIGNERS)
     shop.git("commit", "-qm", "List the key")
     assert in_ci(repo).valid == {"a": replace(given, by="first@example.com")}
@@ -122,6 +123,8 @@ def test_a_signature_counts_under_the_name_that_the_base_lists(shop, repo, key):
 
 
 def test_signing_names_what_it_lacks(shop, repo, key, monkeypatch):
+    with pytest.raises(RedfirstError, match="names no SSH key file"):
+        signatures.default_key(repo)
     for form, file in (("openpgp", key), ("ssh", key.with_name("lost"))):
         shop.git("config", "gpg.format", form)
         shop.git("config", "user.signingkey", str(file))

@@ -48,9 +48,10 @@ def test_the_team_gets_a_tasks_record_and_the_clone_keeps_its_work(shop):
         tasks.recorded(tree.edited({RECORD: b"\xff"}), [RECORD])
     tasks.save(repo, task(done="today"))
     assert tasks.active(repo) is None
-    shop.write({".git/redfirst/tasks/limit.json": None})
-    with pytest.raises(ConfigError, match=r"the active task in .*/redfirst/tasks .* remove .*\.git/redfirst/task\)"):
-        tasks.active(repo)
+    for damaged in (b"\xff", None):
+        shop.write({".git/redfirst/tasks/limit.json": damaged})
+        with pytest.raises(ConfigError, match=r"the active task in .*/tasks .* remove .*\.git/redfirst/task\)"):
+            tasks.active(repo)
 
 
 def test_what_arrives_from_upstream_joins_each_of_a_tasks_trees(shop):
@@ -127,9 +128,9 @@ constraints: {A: {kind: string}}
 
 
 def test_team_rules_cover_their_files_and_find_their_lines(shop):
-    path = ".redfirst/checks/a.YML"
-    tree = Tree(Repo(shop.root), "HEAD").edited({path: RULES, ".redfirst/checks/a.md": b"", "b.yml": b""})
-    assert (checks.files_in(tree), checks.read(tree, "b.yml")) == ([path], [])
+    path, empty = ".redfirst/checks/a.YML", ".redfirst/checks/b.yaml"
+    tree = Tree(Repo(shop.root), "HEAD").edited({path: RULES, empty: b"", ".redfirst/checks/a.md": b"", "b.yml": b""})
+    assert (checks.files_in(tree), checks.read(tree, empty)) == ([path, empty], [])
     rules = checks.read(tree, path)
     paths = ["src/a.py", "a/tools/B.PY", "a/src/a.py", "src/a_main.py", "tools/a.go"]
     assert [list(filter(rule.covers, paths)) for rule in rules] == [paths[:2], ["tools/a.go"], []]
