@@ -146,3 +146,9 @@ def test_a_test_target_that_walks_through_interpreters_is_not_taken_for_verify(s
     shop.commit({"Makefile": b"test:\n\tpython3.0 -m pytest\n\tpython3.1 -m pytest\n"})
 
     assert shop.check().outcome == "proven"
+
+
+def test_settings_that_stop_at_the_first_failure_hide_no_result(red_shop):
+    red_shop.commit({"pytest.ini": "[pytest]\naddopts = --stepwise -x\n"})
+
+    assert red_shop.replace("test_shop.py", "(5000) == 0", "(5000) >= 0").check().outcome == "refused bent-to-green"

@@ -318,3 +318,9 @@ def test_a_query_is_pinned_by_its_rows(shop, claim, outcome):
     test = f"from new import over\ndef test_over(rows):\n    assert {claim}\n"
 
     assert shop.write({"new.py": code, "test_new.py": test}).check().outcome == outcome
+
+
+def test_a_function_that_never_runs_is_not_blamed_again_for_those_inside_it(shop):
+    report = shop.append("shop.py", "def outer():\n    def inner():\n        return 1\n    return inner\n").check()
+
+    assert [finding["fact"] for finding in report["findings"]] == ["No test runs outer"]

@@ -42,9 +42,12 @@ def worth_saying(unpinned: Iterable[Unpinned]) -> Iterator[Unpinned]:
     by_function: dict[int, list[Unpinned]] = {}
     for one in unpinned:
         by_function.setdefault(id(one.function), []).append(one)
+    by_name = {(group[0].path, group[0].function.name): group for group in by_function.values()}
     for group in by_function.values():
-        kept = [one for one in group if not any(one.is_explained_by(other) for other in group if other is not one)]
-        yield from kept or group[:1]
+        outer = by_name.get((group[0].path, group[0].function.name.rpartition(".")[0]), [])
+        if not any(not other.reached and group[0].is_explained_by(other) for other in outer):
+            kept = [one for one in group if not any(one.is_explained_by(other) for other in group if other is not one)]
+            yield from kept or group[:1]
 
 
 def _skipped_here(seen: Observed, tree: Tree) -> Iterator[tuple[str, set[str]]]:

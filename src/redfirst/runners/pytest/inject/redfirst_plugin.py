@@ -67,6 +67,10 @@ def cause_of(error: BaseException) -> str:
     return "missing" if absent or bad_call or missing else "exception"
 
 
+def _short(message: object) -> str:
+    return str(message).replace(ROOT + os.sep, "")[:500]
+
+
 class Recorder:
     def __init__(self) -> None:
         self.result: list[Any] = []
@@ -103,7 +107,7 @@ class Recorder:
         report = (yield).get_result()
         if not report.passed:
             said = [line[1:].strip() for line in str(report.longrepr).splitlines() if line.startswith("E ")]
-            message = (said or [str(report.longrepr)])[-1].replace(ROOT + os.sep, "")[:500]
+            message = _short(said[-1] if said else report.longrepr)
             cause = "deprecation" if re.match(r"\S*(Deprecation|Future)Warning", message) else "load"
             emit("result", result=[path_of(collector), "", report.outcome, cause * report.failed, message])
         elif isinstance(collector, pytest.File):
@@ -159,7 +163,7 @@ class Recorder:
         if report.failed and call.excinfo:
             file = os.path.join(ROOT, path_of(item))
             lines = [entry.lineno + 1 for entry in call.excinfo.traceback if str(entry.path) == file]
-            message = call.excinfo.exconly(tryshort=True).replace(ROOT + os.sep, "")[:500]
+            message = _short(call.excinfo.exconly(tryshort=True))
             self.failure = self.failure or (cause_of(call.excinfo.value), message, lines[-1] if lines else 0)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -168,7 +172,7 @@ class Recorder:
             return
         result[5] += report.duration
         if report.failed and result[2] != "failed":
-            cause, message, line = self.failure or ("assertion", str(report.longrepr)[:500], 0)
+            cause, message, line = self.failure or ("assertion", _short(report.longrepr), 0)
             result[2:5], result[6] = ("failed", cause, message), line or result[6]
         elif report.skipped and result[2] == "passed" and not hasattr(report, "context"):  # not just one subtest
             reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "expected to fail"
@@ -207,6 +211,9 @@ _PLUGIN_OPTIONS = {"xdist": "numprocesses", "pytest_cov": "no_cov", "pytest_rand
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
+    if int(pytest.__version__.partition(".")[0]) < 7:
+        raise pytest.UsageError(f"redfirst needs pytest 7 or later, and this is {pytest.__version__}")
+    vars(config.option).update(stepwise=False, stepwise_skip=False, stepwise_reset=False, lf=False)
     config.option.continue_on_collection_errors = not ORDERS["fail_fast"]
     config.option.maxfail = int(ORDERS["fail_fast"])
     config.option.tbstyle = "line"  # we read the exception itself, and a long traceback is slow to draw
