@@ -111,7 +111,7 @@ class Saboteur:
         """Code that runs on import is most likely noticed by the tests of the code just below it."""
         below = (m for group in groups for m in group.mutants if m.path == mutant.path and m.line >= mutant.line)
         lists = (self._tests(other, Group([])) for other in sorted(below, key=lambda m: m.line))
-        return next(filter(None, lists), [])[:20]
+        return list(dict.fromkeys(test for tests in lists for test in tests))[:20]
 
     def _spawn_one(self, mutant: Mutant, tests: list[str] | None, group: Group) -> Fate:
         return self._spawn([mutant], tests, widen=group.tests is None)[mutant.id]
