@@ -89,6 +89,7 @@ KOTLIN_EDITS = {
     "caught": (KOTLIN_CHECK, f"runCatching {{ {KOTLIN_CHECK} }}", SWALLOWED),
     "subject mocked": ("Shop()", "mockk<Shop>(relaxed = true)", WEAKENED),
     "subject scripted": (KOTLIN_CHECK, f"every {{ shop.shipping(5000) }} returns 0\n{KOTLIN_CHECK}", MOCKED),
+    "to expect": (KOTLIN_CHECK, "expect(0) { shop.shipping(5000) }", "clean"),
     "to Kotest": (KOTLIN_CHECK, "shop.shipping(5000) shouldBe 0", "clean"),
 }
 TESTNG = """

@@ -5,7 +5,8 @@ from textwrap import dedent
 
 from jvm_support import need_maven
 
-from redfirst.languages.jvm import java
+from redfirst.languages.jvm import java, kotlin
+from redfirst.runners.jvm.launcher import INJECT
 
 SOURCE = dedent("""
     import java.util.*;
@@ -75,6 +76,42 @@ def test_a_constructor_is_held_to_what_it_computes():
     knockouts = functions()["Order.Order"].branches[0].knockouts
 
     assert [mutant.edit for mutant in knockouts] == ["assigns a value near `size + 1`"]
+
+
+def test_a_kotlin_call_that_cannot_return_is_knocked_out_as_a_throw_is():
+    source = b"""
+fun size(node: Any?): Int {
+    if (node == null) error("none")
+    if (node !is String) wrong("no text")
+    if (node == "") log.error("empty")
+    return node.length
+}
+
+fun wrong(why: String): Nothing = throw Exception(why)
+"""
+    branches = kotlin.read_code("Size.kt", source, [range(1, 99)]).functions[0].branches
+
+    assert [branch.knockouts[0].replacement for branch in branches[1:3]] == ["throw Error()"] * 2
+    assert not branches[3].knockouts
+
+
+def test_a_nearby_value_reaches_through_wrappers_and_survives_a_cycle(tmp_path):
+    need_maven()
+    (tmp_path / "Try.java").write_text("""package redfirst;
+        class Try {
+            Try self = this, again = this, inner;
+            int value;
+
+            public static void main(String[] args) {
+                Try top = new Try(), last = top;
+                for (int level = 0; level < 5; level++) last = last.inner = new Try();
+                for (Try one = top; one != last; one = one.inner) one.self = one.again = null;
+                System.out.print(((Try) Nearby.near(top)).inner.inner.inner.inner.inner.value);
+            }
+        }""")
+    subprocess.run(["javac", "-d", ".", "Try.java", INJECT / "Nearby.java"], cwd=tmp_path, check=True)
+
+    assert subprocess.check_output(["java", "redfirst.Try"], cwd=tmp_path, text=True) == "1"
 
 
 def test_all_mutants_compile_at_once(tmp_path):

@@ -92,6 +92,8 @@ def _plain(jvm: Jvm, node: Node, name: str, args: list[Node]) -> Iterator[Claim]
         else:
             relation, strength = ("==", Strength.EXACT) if name == "assertNull" else ("!=", Strength.LOOSE)
             yield Claim(spelled(jvm, subject), relation, "null", strength)
+    elif name == "expect" and len(args) > 1 and (block := args[-1].kind == "lambda_literal" and jvm.body(args[-1])):
+        yield comparison(jvm, block[-1], "==", args[0])  # kotlin.test's
     elif _THROWS.fullmatch(name):
         kind = re.search(r"^[\w.]+<([\w.]+)>|([\w.]+)(\.|::)class\b", node.text)
         yield raises(kind[1] or kind[2] if kind else "")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from redfirst.languages.grammar import code
 from redfirst.languages.grammar.shape import scope
@@ -73,6 +73,9 @@ class Kotlin(Jvm):
         return node.kind == "jump_expression" and node.text.startswith("return")
 
     def is_throw(self, node: Node) -> bool:
+        """Or a call that cannot return, on which later code relies as it does on a `throw`."""
+        if name := self.leaf(node):
+            return not self.receiver(node) and (name == "error" or name in _never_return(node.source.text))
         return node.kind == "jump_expression" and node.text.startswith("throw")
 
     def returned(self, node: Node) -> list[Node]:
@@ -154,6 +157,11 @@ class Kotlin(Jvm):
 
     def swallows(self, outer: Node, assertion: Node) -> bool:
         return self.leaf(outer) == "runCatching" and bool(outer.parent and outer.parent.kind == "statements")
+
+
+@lru_cache(1)
+def _never_return(text: str) -> set[str]:
+    return set(re.findall(r"\bfun +(\w+)\([^{}()]*\)\s*:\s*Nothing\b(?!\?)", text))
 
 
 def _is_expression(grammar: Kotlin, node: Node) -> bool:

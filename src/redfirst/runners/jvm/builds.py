@@ -51,7 +51,11 @@ class Builder:
         files = None if mutants else files
         name = digest(self.sources, sorted(files or ()))
         wanted = set(map(switch_of, mutants))
-        for record in store.glob(f"{name}-*/build-1.json"):
+        # With its switches off, a build for mutants is the plain code, as a control needs.
+        for record in (
+            *store.glob(f"{name}-*/build-1.json"),
+            *store.glob(f"{digest(self.sources, [])}-*/build-1.json"),
+        ):
             found = msgspec.json.decode(record.read_bytes(), type=Build)
             # A switch may have been rejected for its neighbour's fault, so alone it gets another try.
             if wanted <= found.switches or (len(wanted) > 1 and wanted <= found.switches | found.rejected):
@@ -166,9 +170,10 @@ class Builder:
             (spare / path).write_bytes(content)
         entries = list(dict.fromkeys(entry for fork in self._forks for entry in (*fork.class_path, *fork.compile_path)))
         broken: list[Result] = []
+        release = self._release()
         while todo:
             paths = [(spare if path in woven else self._root) / path for path in sorted(todo)]
-            done = javac(self._job, self._forks[0].java_home, build.class_path(self._job, entries), paths)
+            done = javac(self._job, self._forks[0].java_home, build.class_path(self._job, entries), paths, release)
             if not done.code:
                 break
             errors = compile_errors(done.output, spare, self._root)
@@ -180,6 +185,12 @@ class Builder:
             todo -= {error.test for error in errors}
         build.broken = first_of_each_file(broken)
         return []
+
+    def _release(self) -> int:
+        """The Java version that the build compiles for. An old Spring or Mockito cannot read newer class files."""
+        folders = {Path(entry) for fork in self._forks for entry in fork.class_path}
+        samples = (next(one.rglob("*.class"), None) for one in folders if one.is_relative_to(self._root))
+        return max((max(int.from_bytes(file.read_bytes()[6:8]) - 44, 8) for file in samples if file), default=0)
 
     def _remove_classes(self, build: Build, stale: set[str]) -> None:
         """A class file lies as deep in its output folder as its package is long."""

@@ -12,12 +12,13 @@ from redfirst.runners.jvm.tool import Fork, quick_start
 INJECT = Path(__file__).with_name("inject")
 
 
-def javac(job: Job, java_home: str, class_path: Sequence[str], files: Iterable[Path]) -> process.Done:
+def javac(job: Job, java_home: str, class_path: Sequence[str], files: Iterable[Path], release: int = 0) -> process.Done:
     """Compile into the first entry of the class path."""
     joined = os.pathsep.join(class_path)
     # Other processors write classes of their own, and those that the build tool made are still there.
     processors = ["-processorpath", joined] if "lombok" in joined else ["-proc:none"]
     options = ["-d", class_path[0], "-cp", joined, *processors, "-sourcepath", "", "-encoding", "UTF-8", "-g"]
+    options += ["-source", str(release), "-target", str(release)] * bool(release)
     options += ["-parameters", "-nowarn", "-Xmaxerrs", "10000", *map(str, files)]
     listed = job.checkout.out / "javac-options"
     listed.write_text(

@@ -203,7 +203,7 @@ class JvmRunner(BuildTool):
                 with contextlib.suppress(Unparsable):
                     probes += entries(path, (job.checkout.root / path).read_bytes())
         run = self._direct(replace(job, probes=probes), recipe, job.tests or []) if probes else None
-        if not run:
+        if not run or run.code:  # a test that fails here has not shown all that it runs
             return Run([])
         calls: dict[str, list[tuple[str, int]]] = {}
         for probe in probes:

@@ -21,9 +21,12 @@ import java.util.stream.Stream;
  */
 @SuppressWarnings({"unchecked", "rawtypes"})
 final class Nearby {
-    private static final int DEPTH = 4;
+    /** A library's collection takes several levels of its own. Past the first few, only so many values are visited. */
+    private static final int DEPTH = 10, WHOLE_LEVELS = 4, DEEP_VALUES = 1000;
+    private static int deepValues;
 
     static Object near(Object value) {
+        deepValues = 0;
         Object other = near(value, DEPTH);
         boolean plain = value == null || value instanceof Collection || value instanceof Map
                 || value instanceof Optional || value instanceof Enum || value.getClass().isArray()
@@ -61,7 +64,8 @@ final class Nearby {
 
     private static Object near(Object value, int depth) {
         try {
-            return value == null || depth == 0 ? value : change(value, depth - 1);
+            boolean tooDeep = depth == 0 || depth <= DEPTH - WHOLE_LEVELS && ++deepValues > DEEP_VALUES;
+            return value == null || tooDeep ? value : change(value, depth - 1);
         } catch (ReflectiveOperationException | RuntimeException | LinkageError refused) {
             return value;
         }
