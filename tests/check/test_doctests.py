@@ -1,6 +1,10 @@
 """A doctest is a test, though it lives in the code or the docs."""
 
+import ast
+
 import pytest
+
+from redfirst.languages.python.doctests import blend
 
 CODE = '''
 def double(n):
@@ -52,3 +56,29 @@ def test_an_example_in_the_docs_cannot_be_bent(documented):
     documented.commit({"README.md": ">>> import sums\n>>> sums.double(3)\n7\n"})
 
     assert documented.replace("README.md", "7", "6").check().outcome == "refused bent-to-green"
+
+
+def test_the_example_of_a_property_cannot_hide_behind_its_setter(documented):
+    box = (
+        'class Box:\n    @property\n    def size(self):\n        """\n        >>> Box().size\n        1\n        """\n'
+    )
+    documented.commit({"box.py": box + "        return 1\n\n    @size.setter\n    def size(self, to):\n        pass\n"})
+
+    assert documented.replace("box.py", "1\n", "2\n").check().outcome == "needs-human expectation-changed"
+
+
+@pytest.mark.parametrize("saved", [bytes, lambda code: b"\xef\xbb\xbf" + code.replace(b"\n", b"\r\n")])
+@pytest.mark.parametrize(
+    "code",
+    [
+        b"def f(n): return n\n",
+        b"def f(\n    n,\n): return n\n",
+        b"def f(n):\n\tif n:\n\t\treturn n\n",
+        b"@wrap\ndef f(n):\n    @wrap\n    def g(): pass\n",
+        b"@overload\ndef f(n): ...\ndef f(n):\n    'Caf\xc3\xa9'\n",
+    ],
+)
+def test_an_example_goes_back_into_any_layout(code, saved):
+    blended = ast.parse(blend(saved(code), saved(b"def f(n):\n    '>>> f(1)'\n")))
+
+    assert ast.get_docstring(blended.body[-1]) == ">>> f(1)"

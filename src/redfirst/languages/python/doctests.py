@@ -1,11 +1,12 @@
 """The examples in docstrings are tests that live in the code, so a file that has them is split by role."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 
 from redfirst.languages.base import Span, Unparsable
 from redfirst.languages.python.edits import splice
-from redfirst.languages.python.source import Def, Source, blocks_of, span_of
+from redfirst.languages.python.source import Def, Source, blocks_of, first_line, leaf, span_of
 
 Holder = ast.Module | ast.ClassDef | Def
 
@@ -13,7 +14,8 @@ Holder = ast.Module | ast.ClassDef | Def
 def blend(code: bytes | None, harness: bytes | None) -> bytes | None:
     """`code` with the examples of `harness`. It is returned as it is if their examples are the same."""
     try:
-        ours, theirs = (dict(_holders(Source(content or b"").tree)) for content in (code, harness))
+        source = Source(code or b"")
+        ours, theirs = _by_name(source), _by_name(Source(harness or b""))
     except Unparsable:
         return code
     edits: list[tuple[Span, str]] = []
@@ -24,15 +26,21 @@ def blend(code: bytes | None, harness: bytes | None) -> bytes | None:
         if ast.get_docstring(node) is not None:  # the lines below keep their numbers
             edits.append((span_of(first), f"({other!r}" + "\n" * ((first.end_lineno or 0) - first.lineno) + ")"))
         else:
-            line = min(part.lineno for part in (first, *getattr(first, "decorator_list", ())))
-            is_inline = not isinstance(node, ast.Module) and line == node.lineno
-            gap = "; " if is_inline else "\n" + _indent(code or b"", line, first.col_offset)
-            edits.append(((line, first.col_offset, line, first.col_offset), f"{other!r}{gap}"))
+            line, column = first_line(first), first.col_offset
+            gap = "\n" + source.between((line, 0, line, column)) if any(blocks_of(first)) else "; "
+            edits.append(((line, column, line, column), f"{other!r}{gap}"))
     return splice(code, edits) if code and edits else code
 
 
-def _indent(content: bytes, line: int, width: int) -> str:
-    return content.splitlines()[line - 1][:width].decode()
+def _by_name(source: Source) -> dict[tuple[str, int], Holder]:
+    """Numbered, since a property shares its name with its setter."""
+    found = {}
+    seen: Counter[str] = Counter()
+    for name, node in _holders(source.tree):
+        if "overload" not in map(leaf, getattr(node, "decorator_list", ())):
+            seen[name] += 1
+            found[name, seen[name]] = node
+    return found
 
 
 def _holders(node: Holder, name: str = "") -> Iterator[tuple[str, Holder]]:
