@@ -2,11 +2,23 @@
 
 import pytest
 
+from redfirst.languages.base import STRICT
 from redfirst.languages.python import read_code
 
 REWRITES = [
     # As it was, as a linter writes it, and a slip of the pen.
     ("return 'a' + x + 'b'", "return f'a{x}b'", "return f'b{x}a'"),
+    ("return '%s%%' % x", "return f'{x}%'", "return '%d%%' % x"),
+    ("return 'a%s' % x", "return 'a{}'.format(x)", "return 'a%s'.format(x)"),
+    ("return 'a{}'.format(x)", "return 'a%s' % x", "return 'a{}' % x"),
+    ("return '{{}}{}'.format(x)", "return f'{{}}{x}'", "return f'{x}{{}}'"),
+    ("return '%s %s' % x", "return '%s %s' % (x)", "return '{} {}'.format(x)"),
+    ("return x[1:]", "return x[1:None]", "return x[:1]"),
+    ("return x[:-1]", "return x[:-1:]", "return x[::-1]"),
+    ("return dict(**x, a=y)", "return {**x, 'a': y}", "return {'a': x, **y}"),
+    ("return X", "return cast(list[str], X)", "return cast(x, X)"),
+    ("return x", "return typing.cast(int, x)", "return ctypes.cast(y, x)"),
+    ("return cast(User.age, String)", "return cast(Any, cast(User.age, String))", "return cast(User.id, String)"),
     ("return 'a' + str(x)", "return 'a%s' % x", "return f'a{x!r}'"),
     ("return f'{repr(x)}' + y", "return f'{x!r}{y}'", "return f'{x}{y}'"),
     ("return not x in y", "return x not in y", "return x in y"),
@@ -40,7 +52,8 @@ REWRITES = [
 
 def meaning(body):
     source = "def f(x, y):\n" + "".join(f"    {line}\n" for line in body.split("\n"))
-    return read_code("f.py", source.encode(), [range(1, 9)]).functions[0].tokens
+    tokens = read_code("f.py", source.encode(), [range(1, 9)]).functions[0].tokens
+    return [token for token in tokens if token != STRICT]
 
 
 @pytest.mark.parametrize(("before", "rewritten", "wrong"), REWRITES)
@@ -53,3 +66,13 @@ def test_a_rewrite_of_untested_code_is_proven_and_a_slip_is_not(shop):
 
     assert shop.write({"old.py": "def f(x):\n    return f'a{x}' if x else 'no'\n"}).check().outcome == "proven"
     assert shop.replace("old.py", "if x", "if not x").check().outcome == "refused code-untested"
+
+
+def test_a_plus_may_give_way_to_formatting_but_not_replace_it(shop):
+    """Only the plus fails on a number."""
+    code = "def f(n):\n    if n:\n        return {}\n    return 'none' + n\n"
+    shop.commit({"old.py": code.format("'n=' + n")})
+    assert shop.write({"old.py": code.format("'n=' + str(n)")}).check().outcome == "proven"
+
+    shop.commit()
+    assert shop.write({"old.py": code.format("'n=' + n")}).check().outcome == "refused code-untested"

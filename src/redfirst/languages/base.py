@@ -119,6 +119,7 @@ SignKind = Literal[
 
 
 FIELD = "field"  # the first token of a name that has a type and a place in its class, but no value
+STRICT = "<strict>"  # marks a spelling that fails on some values: a rewrite may drop it, but not add it
 
 
 class Code(Struct):

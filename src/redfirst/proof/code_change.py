@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from redfirst.languages import SOURCE_SUFFIXES, language_of
-from redfirst.languages.base import FIELD, Branch, Code, Function, Moves, Mutant, Tokens, Unparsable, touches
+from redfirst.languages.base import FIELD, STRICT, Branch, Code, Function, Moves, Mutant, Tokens, Unparsable, touches
 from redfirst.model import Finding
 from redfirst.proof.likeness import Likeness
 from redfirst.proof.split import Split
@@ -96,13 +96,15 @@ class CodeChange:
         for path, code in self.new.items():
             for function in code.functions:
                 olds = before.get((path, function.name), [])
-                if same := [old for old in olds if _same_but_for_names(self._renamed(old.tokens), function.tokens)]:
+                if same := [old for old in olds if _is_rewrite(self._renamed(old.tokens), function.tokens)]:
                     spare[path, function.name] -= count(same[:1])
                     continue
                 own = spare.get((path, function.name), Counter())
                 names = _renamed_locals([self._renamed(old.tokens) for old in olds], function.tokens)
                 for branch in function.branches:
                     tokens = branch.tokens
+                    if not own[tokens]:
+                        tokens = next((old for old in own if own[old] and _loosened(old, tokens) == tokens), tokens)
                     if not own[tokens] and branch is not function.branches[0]:
                         tokens = _old_spelling(tokens, own, *names)
                     if own[tokens]:
@@ -186,6 +188,21 @@ def _old_spelling(tokens: Tokens, candidates: Counter[Tokens], before: set[str],
         ):
             return old
     return tokens
+
+
+def _is_rewrite(old: Tokens, new: Tokens) -> bool:
+    return _same_but_for_names(_loosened(old, new), new)
+
+
+def _loosened(old: Tokens, new: Tokens) -> Tokens:
+    """`old` without those of its STRICT marks that `new` has dropped."""
+    if STRICT not in old:
+        return old
+    kept: list[str] = []
+    for token in old:
+        if token != STRICT or STRICT in new[len(kept) : len(kept) + 1]:
+            kept.append(token)
+    return tuple(kept)
 
 
 def _same_but_for_names(old: Tokens, new: Tokens) -> bool:

@@ -9,7 +9,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-_PLACEHOLDER = re.compile(r"\{\w*(?:!([rs]))?\}|%([rsd])")
+from redfirst.languages.base import STRICT
+
+_PERCENT = {"%s": "{}", "%r": "{r}", "%%": "%"}  # not "%d", which drops a fraction
+_BUILT_IN = ("bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple")
 _POSITIVE: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.NotEq: ast.Eq, ast.NotIn: ast.In, ast.IsNot: ast.Is}
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
@@ -109,8 +112,10 @@ def _equal_to(subject: ast.expr, test: ast.expr) -> ast.expr | None:
 
 def _call(node: ast.Call) -> Any:
     match node:
-        case ast.Call(ast.Name("cast") | ast.Attribute(_, "cast"), [_, value]):
+        case ast.Call(ast.Attribute(ast.Name("typing" | "typing_extensions" | "t" | "tp"), "cast"), [_, value]):
             return value
+        case ast.Call(ast.Name("cast"), [kind, value]) if _names_class(kind) or not _names_class(value):
+            return value  # the `cast` of SQLAlchemy and of ctypes takes the type last
         case ast.Call(ast.Name("list"), [], []):
             return ast.List([])
         case ast.Call(ast.Name("tuple"), [], []):
@@ -129,28 +134,51 @@ def _call(node: ast.Call) -> Any:
         case ast.Call(ast.Name("zip"), args, [ast.keyword("strict", ast.Constant(False))]):
             return ast.Call(node.func, args, [])
         case ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), args, []) if not re.search(r"\{\w", text):
-            return _template(text, args)
+            return [repr(text.replace("{!s}", "{}").replace("{!r}", "{r}")), *args]
     return None
+
+
+def _names_class(node: ast.expr) -> bool:
+    match node:
+        case ast.Call(inner) | ast.Subscript(inner):
+            return _names_class(inner)
+        case ast.Name(name) | ast.Attribute(_, name):
+            return name[0].isupper() or name.startswith("c_") or name in _BUILT_IN
+    return False
 
 
 def _operation(node: ast.BinOp) -> list[object] | None:
     match node:
         case ast.BinOp(ast.Constant(str(text)), ast.Mod(), right):
-            return _template(text, right.elts if isinstance(right, ast.Tuple) else [right])
+            return _percent(text, right.elts if isinstance(right, ast.Tuple) else [right])
     parts: list[ast.expr] = [node]
     while isinstance(first := parts[0], ast.BinOp) and isinstance(first.op, ast.Add):
         parts[:1] = first.left, first.right
     if not any(map(_is_string, parts)):
         return None
-    return _f_string(ast.JoinedStr([part if _is_string(part) else ast.FormattedValue(part, -1) for part in parts]))
+    return _f_string(ast.JoinedStr([*map(_operand, parts)]))
+
+
+def _operand(node: ast.expr) -> ast.expr:
+    match node:
+        case ast.Call(ast.Name("str" | "repr"), [_], []):
+            return ast.FormattedValue(node, -1)
+    return node
 
 
 def _is_string(node: ast.expr) -> bool:
     return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
-def _template(text: str, values: list[ast.expr]) -> list[object]:
-    return [repr(_PLACEHOLDER.sub(lambda hole: "{r}" if "r" in hole.groups() else "{}", text)), *values]
+def _percent(text: str, values: list[ast.expr]) -> list[object] | None:
+    holes = [hole for hole in re.findall("%.?", text) if hole != "%%"]
+    if len(holes) != len(values) or not all(hole in _PERCENT for hole in holes):
+        return None
+    return [repr(re.sub("%.", lambda hole: _PERCENT[hole[0]], _escaped(text))), *values]
+
+
+def _escaped(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _f_string(node: ast.JoinedStr) -> list[object]:
@@ -158,15 +186,27 @@ def _f_string(node: ast.JoinedStr) -> list[object]:
     values: list[object] = []
     for part in (part for one in node.values for part in (one.values if isinstance(one, ast.JoinedStr) else [one])):
         match part:
-            case ast.Constant(text):
-                template += str(text)
+            case ast.Constant(str(text)):
+                template += _escaped(text)
             case ast.FormattedValue(ast.Call(ast.Name("str" | "repr" as how), [value], []), -1, None):
                 template += "{r}" if how == "repr" else "{}"
                 values.append(value)
             case ast.FormattedValue(value, conversion, layout):
                 template += {ord("r"): "{r}", ord("a"): "{a}"}.get(conversion, "{}")
                 values += [value, layout]
+            case _:  # an operand of `+`, which must be a string already
+                template += "{}"
+                values += [STRICT, part]
     return [repr(template), *values]
+
+
+def _slice(node: ast.Slice) -> list[object]:
+    """An absent part leaves no token, so it needs a stand-in to keep the others in their places."""
+    return ["<Slice>", *(part or ast.Constant(None) for part in (node.lower, node.upper, node.step))]
+
+
+def _dict(node: ast.Dict) -> ast.expr | None:
+    return None if all(node.keys) else ast.Dict([key or ast.Name("**", ast.Load()) for key in node.keys], node.values)
 
 
 def _raise(node: ast.Raise) -> ast.stmt | None:
@@ -194,9 +234,11 @@ _RULES: dict[type, Callable[[Any], Any]] = {
     ast.BoolOp: _chain,
     ast.Call: _call,
     ast.Compare: _comparison,
+    ast.Dict: _dict,
     ast.ExceptHandler: _handler,
     ast.JoinedStr: _f_string,
     ast.Raise: _raise,
     ast.Return: lambda node: isinstance(node.value, ast.Constant) and node.value.value is None and ast.Return(None),
+    ast.Slice: _slice,
     ast.UnaryOp: _negation,
 }
