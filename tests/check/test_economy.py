@@ -139,3 +139,19 @@ def test_a_session_fixture_that_ran_a_mutant_is_not_kept(shop):
     report = shop.write({"new.py": f"{CODE}def g(n):\n    return n + 1\n", "test_new.py": tests}).check()
 
     assert [finding["fact"] for finding in report["findings"]] == ["No test notices when g is broken"]
+
+
+def test_a_suite_that_forbids_sockets_is_not_troubled_by_ours(shop):
+    conftest = "import socket\n\n\ndef forbid(*_):\n    raise RuntimeError('no network')\n\n\nsocket.socket = forbid\n"
+    shop.commit({"conftest.py": conftest})
+
+    assert add_test(shop, "assert new.f(1) == 2").write({"new.py": CODE}).check().outcome == "proven"
+
+
+def test_the_checkouts_may_be_linked_to_another_disk(shop, tmp_path, monkeypatch):
+    for folder in ("cache", "disk"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "cache/redfirst").symlink_to(tmp_path / "disk")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    assert add_test(shop, "assert new.f(1)").write({"new.py": CODE}).check().outcome == "refused code-unpinned"

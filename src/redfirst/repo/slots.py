@@ -29,7 +29,7 @@ def claimed(name: str) -> Iterator[tuple[Path, int]]:
     slot, lock = next((slot, lock) for slot in slots if (lock := _claim(slot)))
     with lock:
         try:
-            yield slot, lock.fileno()
+            yield slot.resolve(), lock.fileno()
         finally:
             _drop_temp(slot)
             os.utime(lock.fileno())
