@@ -349,3 +349,28 @@ def test_a_renamed_parameter_is_applied_to_the_old_tests(shop):
     assert (
         shop.replace("shop.py", "total", "cents").replace("test_shop.py", "total", "cents").check().outcome == "proven"
     )
+
+
+def test_a_new_warning_that_the_settings_now_ignore_goes_to_the_owner(shop):
+    shop.commit({"pytest.ini": "[pytest]\nfilterwarnings =\n    error\n"})
+    shop.replace("shop.py", "    return name", "    __import__('warnings').warn('short name')\n    return name")
+
+    assert shop.replace("pytest.ini", "error", "error\n    ignore:short").check().outcome == (
+        "needs-human expectation-changed"
+    )
+
+
+def test_a_test_that_could_not_reach_its_server_may_be_mended(shop):
+    code = "def rate():\n    return call()\ndef call():\n    raise OSError(111, 'Connection refused')\n"
+    test = "import rates\ndef test_rate(monkeypatch):\n    assert rates.rate() == 3\n"
+    shop.commit({"rates.py": code, "test_rates.py": test})
+    shop.replace("test_rates.py", "    assert", "    monkeypatch.setattr(rates, 'call', lambda: 3)\n    assert")
+
+    assert shop.check().outcome == "needs-human bent-to-green"
+
+
+def test_a_test_that_fails_only_after_another_is_compared_with_the_whole_old_run(shop):
+    tests = "seen = []\ndef test_a():\n    seen.append(1)\n    assert seen\ndef test_b():\n    assert not seen\n"
+    shop.commit({"test_order.py": tests})
+
+    assert shop.replace("shop.py", "total >= 5000", "5000 <= total").check().outcome == "needs-human already-failing"

@@ -1,5 +1,6 @@
 """The judging table: a pure function from what the four runs showed to findings."""
 
+import re
 from collections.abc import Iterator
 
 import msgspec
@@ -8,6 +9,11 @@ from msgspec import Struct
 from redfirst.model import Finding, Level
 from redfirst.proof.results import Results, name_of, path_of
 from redfirst.runners.base import Result, Run
+
+_OFFLINE = re.compile(
+    r"(?i:connection refused|network is unreachable|service not known|failure in name resolution|no such host)"
+    r"|nodename nor servname|ENOTFOUND|ECONNREFUSED|EAI_AGAIN|UnknownHostException"
+)
 
 
 class Lineage(Struct):
@@ -182,7 +188,8 @@ def _old_test(seen: Observed, test: str) -> Iterator[Finding]:
         if before == "failed" and not _newly_broken(seen, test):
             if not any(seen.green.outcome(heir) == "failed" for heir in seen.lineage.heirs(test)[:1]):
                 fact = f"{name_of(test)} failed before and still fails as it was written; {_what_hid_it(seen, test)}"
-                yield _about(seen, test, failure, "bent-to-green", "refused", fact)
+                level: Level = "needs-human" if _was_offline(seen, test, failure) else "refused"
+                yield _about(seen, test, failure, "bent-to-green", level, fact)
         elif failure.cause == "deprecation":
             yield _at(failure, "deprecation", "note", f"The old {name_of(test)} now meets a deprecation warning")
         elif failure.cause == "load":
@@ -192,6 +199,12 @@ def _old_test(seen: Observed, test: str) -> Iterator[Finding]:
         else:
             fact = f"{name_of(test)} did not run before, and fails as it was written; {_what_hid_it(seen, test)}"
             yield _about(seen, test, failure, "expectation-changed", "needs-human", fact)
+
+
+def _was_offline(seen: Observed, test: str, failure: Result) -> bool:
+    """No fix to the code could have made it pass here."""
+    before = seen.baseline.failure(test)
+    return bool(before and _OFFLINE.search(before.message) and _OFFLINE.search(failure.message))
 
 
 def _newly_broken(seen: Observed, test: str) -> bool:
@@ -245,6 +258,8 @@ def _regression(seen: Observed, test: str, failure: Result) -> Finding:
     if running and failure.cause in ("missing", "undefined"):
         fact = f"{name} used a name or signature that is gone"
         return _about(seen, test, failure, "behaviour-removed", "needs-human", fact)
+    if running and failure.cause == "warning":
+        return _about(seen, test, failure, "expectation-changed", "needs-human", f"{name} now meets a warning")
     if any(map(seen.red.failure, running)):
         return _about(seen, test, failure, "expectation-changed", "needs-human", f"{name} now expects something else")
     if _failing_rows_are_gone(seen, test, running):

@@ -28,6 +28,7 @@ class Observer:
         self._moves = moves
         self._trees = split.trees_for(lab.runner)
         self._whole: dict[str, Run] = {}  # by tree
+        self._ordered: set[str] = set()  # tests that fail only after others
         self.replay_overlay: dict[str, bytes] = {}  # what replay needed to follow the renames
 
     def start(self, probes: Sequence[Mutant]) -> Observed:
@@ -74,6 +75,9 @@ class Observer:
         if woken := [test for test in skipped if seen.red.by_test.get(test) and seen.red.outcome(test) != "skipped"]:
             seen.red = seen.red.updated(self._results("red", woken, attempt=1), woken)
         seen.baseline = self._results("baseline", [*questioned, *edited] if seen.crossed else red)
+        if ordered := [test for test in self._ordered if test in seen.baseline.by_test]:
+            whole = Results(self._lab.run(self._split.old).results)
+            seen.baseline = seen.baseline.updated(whole, [test for test in ordered if whole.failure(test)])
         # Before a failure is blamed on the change, the old code must pass more than once.
         blamed = [
             test
@@ -129,6 +133,7 @@ class Observer:
         if alone and not (cell == "replay" and not all(passes.values())):
             whole = Results(self._lab.run(tree, attempt=1).results)
             passes |= {test: [] for test in alone if whole.outcome(test) != "passed"}
+            self._ordered.update(test for test in alone if not passes[test])
         unsteady = [test for test in suspects if passes[test]]
         for test in unsteady:
             results = results.updated(passes[test][0], [test])

@@ -51,7 +51,9 @@ class Results:
 
     def is_red(self, test: str) -> bool:
         """Whether it fails for a reason that is evidence."""
-        return any(row.outcome == "failed" and row.cause in ("assertion", "exception") for row in self.rows(test))
+        return any(
+            row.outcome == "failed" and row.cause in ("assertion", "exception", "warning") for row in self.rows(test)
+        )
 
     def updated(self, other: "Results", tests: Iterable[str]) -> "Results":
         """These results, with those of `tests` taken from `other`."""

@@ -27,6 +27,7 @@ Cause = Literal[
     "undefined",  # a name that was never bound
     "load",  # the file did not import or compile; the result stands for all of its tests
     "deprecation",
+    "warning",  # any other that the settings turn into an error
     "timeout",
 ]
 AT_LOAD = -1  # in `Run.reach`: the code ran on import or in shared set-up, so any test may depend on it

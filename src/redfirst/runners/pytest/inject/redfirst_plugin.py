@@ -61,6 +61,8 @@ def cause_of(error: BaseException) -> str:
         return "undefined"
     if isinstance(error, (DeprecationWarning, PendingDeprecationWarning, FutureWarning)):
         return "deprecation"
+    if isinstance(error, Warning) and not isinstance(error, (pytest.PytestWarning, ResourceWarning)):
+        return "warning"
     absent = isinstance(error, AttributeError) and "NoneType" not in str(error)
     bad_call = isinstance(error, TypeError) and _BAD_CALL.search(str(error))
     missing = isinstance(error, (ImportError, SyntaxError, pytest.FixtureLookupError))
@@ -214,6 +216,8 @@ def pytest_configure(config: pytest.Config) -> None:
     if int(pytest.__version__.partition(".")[0]) < 7:
         raise pytest.UsageError(f"redfirst needs pytest 7 or later, and this is {pytest.__version__}")
     vars(config.option).update(stepwise=False, stepwise_skip=False, stepwise_reset=False, lf=False)
+    if getattr(config.option, "randomly_seed", None) == "default":  # the runs must be comparable
+        config.option.randomly_seed = 1
     config.option.continue_on_collection_errors = not ORDERS["fail_fast"]
     config.option.maxfail = int(ORDERS["fail_fast"])
     config.option.tbstyle = "line"  # we read the exception itself, and a long traceback is slow to draw
