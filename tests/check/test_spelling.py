@@ -2,6 +2,7 @@
 
 import pytest
 
+from redfirst.languages import language_of
 from redfirst.languages.base import STRICT
 from redfirst.languages.python import read_code
 
@@ -76,3 +77,19 @@ def test_a_plus_may_give_way_to_formatting_but_not_replace_it(shop):
 
     shop.commit()
     assert shop.write({"old.py": code.format("'n=' + n")}).check().outcome == "refused code-untested"
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "spellings"),
+    [
+        ("f.go", "package f\nfunc f(s []int) []int { return s[%s] }\n", ("1:", "1 :", ":1")),
+        ("f.js", "function f(s) { const [%s] = s; return x }", (", x", ", x,", "x")),
+        ("f.rs", "fn f() { g([%s]) }", ("0, 3", "0, 3,", "0; 3")),
+        ("f.rs", "fn f() { g(vec![%s]) }", ("0, 3", "0, 3,", "0; 3")),
+    ],
+)
+def test_punctuation_counts_where_it_decides_the_meaning(path, code, spellings):
+    read = (language_of(path).read_code(path, (code % one).encode(), [range(1, 9)]) for one in spellings)
+    before, reformatted, wrong = (one.functions[0].tokens for one in read)
+
+    assert before == reformatted != wrong

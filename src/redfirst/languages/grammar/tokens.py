@@ -7,6 +7,8 @@ from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Grammar
 
 _PUNCTUATION = ("(", "[", "{", ",", ";", ".", ":", "\n", "")
+# What tells `s[1:]` from `s[:1]`, `[, x]` from `[x]`, and `[0; 3]` from `[0, 3]`.
+_TELLING = {("slice_expression", ":"), ("array_pattern", ","), ("array_expression", ";"), ("token_tree", ";")}
 
 
 def tokens(grammar: Grammar, nodes: Iterable[Node], without: Collection[Node] = ()) -> Tokens:
@@ -28,6 +30,8 @@ def tokens(grammar: Grammar, nodes: Iterable[Node], without: Collection[Node] = 
             found.append(f"<{node.kind}>")
             for child in node.children:
                 add(child)
+                if (node.kind, child.kind) in _TELLING and child is not node.children[-2]:
+                    found.append(child.kind)
             found.extend(";" * (node.kind in open_ended))
         elif node.named:
             found.append("$" * _is_bound(grammar, node) + node.text)
