@@ -21,7 +21,7 @@ from redfirst.model import Report, digest
 from redfirst.policy.config import Config
 from redfirst.proof.freshness import stamps
 from redfirst.proof.shards import Shards
-from redfirst.repo import scratch
+from redfirst.repo import scratch, slots
 from redfirst.repo.carried import Carried
 from redfirst.repo.git import Repo
 from redfirst.repo.trees import Tree
@@ -201,7 +201,7 @@ class Lab(contextlib.ExitStack):
             yield
 
     def _writable(self, checkout: scratch.Checkout) -> list[Path]:
-        common = [Path(tempfile.gettempdir()), Path("/tmp"), scratch.cache_home().parent, *self.runner.caches]
+        common = [Path(tempfile.gettempdir()), Path("/tmp"), slots.cache_home().parent, *self.runner.caches]
         precious = [*self.bench.repo.work_trees(), self.bench.repo.common_dir, Path.home()]
         safe = [folder for folder in common if not any(path.is_relative_to(folder.resolve()) for path in precious)]
         return [checkout.root, checkout.out, checkout.kept, checkout.temp, Path("/dev"), *safe]

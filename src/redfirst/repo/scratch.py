@@ -13,7 +13,6 @@ from redfirst.model import digest
 from redfirst.repo import slots
 from redfirst.repo.carried import Carried, is_inside
 from redfirst.repo.git import Repo, join_z, split_z
-from redfirst.repo.slots import cache_home as cache_home
 from redfirst.repo.slots import clear
 from redfirst.repo.trees import SUBMODULE
 
