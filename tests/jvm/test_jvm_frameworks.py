@@ -1,6 +1,6 @@
 """Other test frameworks and plugins, each with the real build tool."""
 
-from jvm_support import CODE, JUNIT4, JUNIT5, MAVEN_SHOP, SHOP, SHOP_TESTS, TESTS, dependencies, need_maven, pom
+from jvm_support import CODE, JUNIT4, JUNIT5, SHOP, TESTS, dependencies, need_maven, pom
 
 BUGGY = SHOP.replace(">= 5000", "> 5000")
 FAILSAFE = """<plugin><artifactId>maven-failsafe-plugin</artifactId><version>3.5.2</version>
@@ -66,10 +66,10 @@ def test_testng_rows_count_once_and_its_suite_file_is_runner_config(project):
 
 
 def test_failsafe_runs_once_its_tests_are_touched(project):
+    """They pass only under Maven, and are all that pins the code."""
     need_maven()
     build = pom(dependencies(JUNIT5), plugins=FAILSAFE)
-    tests = SHOP_TESTS.replace("(5000)", "(5001)")
-    project.commit({**MAVEN_SHOP, "pom.xml": build, CODE: BUGGY, TESTS: tests, FLOW: FLOW_TESTS})
+    project.commit({"pom.xml": build, CODE: BUGGY, FLOW: FLOW_TESTS})
     project.write({CODE: SHOP})
     more = "void free() { open(); org.junit.jupiter.api.Assertions.assertEquals(0, new Shop().shipping(5000)); }"
     project.replace(FLOW, "class TillFlow {", f"class TillFlow {{ @org.junit.jupiter.api.Test {more}")

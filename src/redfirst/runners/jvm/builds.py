@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -66,7 +67,7 @@ class Builder:
         build = Build(str(store / f"{name}-{digest(sorted(wanted))[:8]}"))
         left = list(mutants)
         for _ in range(_ATTEMPTS):
-            woven = self._weave(left)
+            woven = self.weave(left)
             errors = self._by_javac(build, woven, left, files)
             if errors is None and mutants:
                 errors = self._by_tool(build, woven)
@@ -86,7 +87,7 @@ class Builder:
     def _read(self, path: str) -> bytes:
         return self._originals.get(path) or (self._root / path).read_bytes()
 
-    def _weave(self, mutants: list[Mutant]) -> dict[str, bytes]:
+    def weave(self, mutants: list[Mutant]) -> dict[str, bytes]:
         woven = dict(self._originals)
         for path in {mutant.path for mutant in mutants}:
             language = language_of(path)
@@ -104,14 +105,8 @@ class Builder:
                 shutil.copytree(entry, copy, dirs_exist_ok=True) if entry.is_dir() else shutil.copy(entry, copy)
 
     def _by_tool(self, build: Build, woven: dict[str, bytes]) -> list[Result] | None:
-        before = {path: (self._root / path).read_bytes() for path in woven}
-        try:
-            for path, content in woven.items():
-                (self._root / path).write_bytes(content)
+        with laid_over(self._root, woven):
             run, _ = self._tool.build_and_test(self._job, [])
-        finally:
-            for path, content in before.items():
-                (self._root / path).write_bytes(content)
         if not self._tool.built(self._job).complete:
             return [error for error in run.results if error.test in woven] or None
         self._copy_output(build)
@@ -203,6 +198,18 @@ class Builder:
 
     def _text(self, path: str) -> str:
         return self._read(path).decode(errors="replace")
+
+
+@contextmanager
+def laid_over(root: Path, files: dict[str, bytes]) -> Iterator[None]:
+    before = {path: (root / path).read_bytes() for path in files}
+    try:
+        for path, content in files.items():
+            (root / path).write_bytes(content)
+        yield
+    finally:
+        for path, content in before.items():
+            (root / path).write_bytes(content)
 
 
 def _blame(errors: list[Result], woven: dict[str, bytes], mutants: list[Mutant]) -> set[Mutant]:

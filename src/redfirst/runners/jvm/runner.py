@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import cast
 
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from redfirst.languages.jvm.table import switch_of
 from redfirst.model import MutantOutcome
 from redfirst.process import Done
 from redfirst.runners.base import AT_LOAD, Fate, Job, Outcome, Result, Run, Trial, tail
-from redfirst.runners.jvm.builds import Build, Builder
+from redfirst.runners.jvm.builds import Build, Builder, laid_over
 from redfirst.runners.jvm.launcher import contained, engine_of, injected, launch
 from redfirst.runners.jvm.recipe import Recipe
 from redfirst.runners.jvm.results import SUFFIXES, TestClasses, read_events
@@ -30,7 +30,9 @@ class JvmRunner(BuildTool):
     def tool_environment(self, job: Job) -> dict[str, str]:
         env = self.environment(job)
         options = [] if job.writable is None else contained(job, Recipe.of(job).forks)
-        if job.planted:  # no setting of the build can keep the probe from a JVM, even one that a test starts
+        if job.planted or (
+            job.probes and job.tests
+        ):  # no setting of the build can keep the probe from a JVM, even one that a test starts
             options.append(f"-Xbootclasspath/a:{injected(job, None)}")
         if options:
             env["JAVA_TOOL_OPTIONS"] = " ".join([*(f'"{one}"' for one in options), env.get("JAVA_TOOL_OPTIONS", "")])
@@ -108,6 +110,8 @@ class JvmRunner(BuildTool):
             for key, reached in probed.reach.items():
                 reaching = dict.fromkeys("" if at == AT_LOAD else probed.results[at].test for at in reached)
                 run.reach[key] = [at for test in reaching for at in places.get(test, ())] or [AT_LOAD]
+            for key in self._reached_by_unlike(job, recipe, run.reach):
+                run.reach[key] = [at for test in recipe.unlike for at in places[test]]
         elif job.probes:
             recipe.unlike = tests
         if run.finished and self.built(job).complete:
@@ -115,6 +119,19 @@ class JvmRunner(BuildTool):
             run.left_out = [path for path in silent if self.covers(self.module_of(path))]
         run.recipe = recipe.stored(job)
         return run
+
+    def _reached_by_unlike(self, job: Job, recipe: Recipe, reached: Container[str]) -> list[str]:
+        """The probes that run only in tests which need the build tool. It cannot say in which of them."""
+        build = self._build(job, recipe, []) if recipe.unlike else None
+        left = [m for m in job.probes if build and switch_of(m) in build.switches and m.id not in reached]
+        if not left:
+            return []
+        events = job.checkout.out / "events"
+        events.write_bytes(b"")
+        with laid_over(job.checkout.root, Builder(self, job, recipe.forks, {}).weave(left)):
+            self._by_tool(replace(job, tests=recipe.unlike))
+        hits = {fields[0] for kind, *fields in read_events(events) if kind == "first"}
+        return [mutant.id for mutant in left if str(switch_of(mutant)) in hits]
 
     def _by_tool(self, job: Job) -> Run:
         classes = self.test_classes(job)
