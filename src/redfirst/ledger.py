@@ -39,9 +39,6 @@ MIGRATIONS = [
 ]
 CACHE_BYTES = 200_000_000
 CACHE_DAYS = 30
-HISTORY_BYTES = 100_000_000
-# What may be dropped past that. Approvals stay, and so do the bugs and comments that a person typed.
-_HISTORY = {"stops": "true", "task_events": "true", "events": "kind IN ('ci', 'tests')", "test_history": "true"}
 
 
 class Ledger:
@@ -124,7 +121,7 @@ class Ledger:
         return new
 
     def trim(self) -> None:
-        """Drop the oldest results and history past their caps, and make the day's copy."""
+        """Drop the oldest results past their caps, and make the day's copy."""
         total = 0
         with contextlib.suppress(FileNotFoundError):  # another check is trimming too
             for file in sorted(os.scandir(self._results), key=lambda file: -file.stat().st_mtime):
@@ -138,12 +135,7 @@ class Ledger:
         """SQLite reads every row for it, so a damaged ledger never replaces a sound copy."""
         with self._draft() as draft:
             self.query("VACUUM INTO CAST(? AS TEXT)", os.fsencode(draft))
-            size = draft.stat().st_size
             draft.replace(self._backup)
-        if size > HISTORY_BYTES:
-            for table, which in _HISTORY.items():
-                oldest = f"SELECT rowid FROM {table} WHERE {which} ORDER BY rowid"
-                self.query(f"DELETE FROM {table} WHERE rowid IN ({oldest} LIMIT (SELECT COUNT(*) / 4 FROM ({oldest})))")
         if self.query("PRAGMA freelist_count")[0][0] > 1000:
             self.query("VACUUM")
 
@@ -167,6 +159,8 @@ class Ledger:
         with self._draft() as draft, self._path.with_name("ledger.lock").open("ab") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not self._path.exists():
+                with contextlib.suppress(FileNotFoundError):  # it may be all that is left of an earlier ledger
+                    self._backup.rename(f"{self._backup}-{time.time():.0f}")
                 self._open(draft)
                 self._db.close()
                 draft.rename(self._path)

@@ -97,9 +97,8 @@ def test_a_ledger_of_the_first_release_keeps_its_records(tmp_path):
     assert Ledger(tmp_path).query("SELECT * FROM approvals") == [("yes",)]
 
 
-def test_past_the_caps_the_oldest_results_and_history_go(tmp_path, monkeypatch):
+def test_past_the_cap_the_oldest_results_go_and_history_stays(tmp_path, monkeypatch):
     monkeypatch.setattr(ledger, "CACHE_BYTES", 150_000)
-    monkeypatch.setattr(ledger, "HISTORY_BYTES", 1)
     book = Ledger(tmp_path)
     for number in range(4):
         book.remember(str(number), b"x" * 100_000)
@@ -110,7 +109,7 @@ def test_past_the_caps_the_oldest_results_and_history_go(tmp_path, monkeypatch):
     book.trim()
 
     assert os.listdir(tmp_path / "results") == ["3"]
-    assert book.query("SELECT group_concat(task), (SELECT COUNT(*) FROM events) FROM task_events") == [("1,2,3", 4)]
+    assert book.query("SELECT group_concat(task), (SELECT COUNT(*) FROM events) FROM task_events") == [("0,1,2,3", 4)]
 
 
 def test_past_the_cap_idle_checkouts_go(monkeypatch):
@@ -154,3 +153,14 @@ def test_a_file_past_the_limit_is_refused_unread(shop):
         file.truncate(10**12)
 
     assert "dump.bin is over 500 MB" in shop.check().outcome
+
+
+def test_a_new_ledger_does_not_overwrite_the_copy_of_the_one_before(tmp_path):
+    Ledger(tmp_path).query("INSERT INTO approvals VALUES ('yes')")
+    Ledger(tmp_path).trim()
+    os.utime(tmp_path / "ledger.backup", (0, 0))
+    (tmp_path / "ledger.sqlite").unlink()
+
+    Ledger(tmp_path).trim()
+
+    assert any(b"yes" in file.read_bytes() for file in tmp_path.glob("ledger.backup*"))

@@ -324,3 +324,26 @@ def test_a_function_that_never_runs_is_not_blamed_again_for_those_inside_it(shop
     report = shop.append("shop.py", "def outer():\n    def inner():\n        return 1\n    return inner\n").check()
 
     assert [finding["fact"] for finding in report["findings"]] == ["No test runs outer"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("def f", "async def f"),
+        ("lock, n", "n, lock"),
+        ("        n.save()", "    n.save()"),
+        ("        n.send()\n    finally:\n", "    finally:\n        n.send()\n"),
+    ],
+)
+def test_a_change_of_signature_or_of_what_a_block_holds_needs_a_test(shop, old, new):
+    code = "def f(lock, n):\n    with lock:\n        n.load()\n        n.save()\n"
+    code += "    try:\n        n.open()\n        n.send()\n    finally:\n        n.close()\n"
+    shop.commit({"old.py": code})
+
+    assert shop.replace("old.py", old, new).check().outcome == "refused code-untested"
+
+
+def test_a_function_that_leaves_early_on_this_platform_goes_to_the_owner(shop):
+    code = "import sys\ndef f():\n    if sys.platform != 'win32':\n        raise NotImplementedError\n    return 1\n"
+
+    assert shop.write({"new.py": code}).check().outcome == "needs-human not-checked-here"

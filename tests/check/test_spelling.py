@@ -22,6 +22,8 @@ REWRITES = [
     ("return cast(User.age, String)", "return cast(Any, cast(User.age, String))", "return cast(User.id, String)"),
     ("return 'a' + str(x)", "return 'a%s' % x", "return f'a{x!r}'"),
     ("return f'{repr(x)}' + y", "return f'{x!r}{y}'", "return f'{x}{y}'"),
+    ("return '{a}:{b!r}'.format(a=x, b=y)", "return f'{x}:{y!r}'", "return '{b}:{a!r}'.format(a=x, b=y)"),
+    ("return '{1}{{{0}'.format(x, y)", "return f'{y}{{{x}'", "return '{1}{{{0:3}'.format(x, y)"),
     ("return not x in y", "return x not in y", "return x in y"),
     ("return x in [1, 2]", "return x in {1, 2}", "return x not in (1, 2)"),
     ("return x in y.keys()", "return x in y", "return x in y.values()"),

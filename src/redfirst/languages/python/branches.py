@@ -86,7 +86,10 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
         ways = list(knockouts(body, last=last))[:_MAX_KNOCKOUTS] if _does_something(body) else []
         if body is function.body and all(is_prose(s) or _returns_none(s) for s in body):
             ways = []  # a default that does nothing, spelled out
-        found.append(Branch(line, body[-1].end_lineno or 0, shorten(source.line(line)), guard + own, ways, elsewhere))
+        # What follows `if windows: return` is its other arm, and holds the branch's result.
+        forks = any(_leaves_for_elsewhere(source, statement) for statement in statements[:-1])
+        end, meaning = body[-1].end_lineno or 0, (*guard, *own, *_extents(statements))
+        found.append(Branch(line, end, shorten(source.line(line)), meaning, ways, elsewhere or forks))
         for statement in statements:
             if isinstance(statement, Def | ast.ClassDef):
                 continue
@@ -97,17 +100,30 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
             for node in () if careful else own_nodes(statement):
                 if isinstance(node, ast.IfExp) and not is_logging(statement):
                     found.extend(_expression_arms(path, source, node, elsewhere))
-            if isinstance(statement, ast.If) and isinstance(statement.body[-1], _EXITS):
-                elsewhere = foreign  # what follows `if windows: return` is its other arm
+            elsewhere = elsewhere or _leaves_for_elsewhere(source, statement)
 
-    add(
-        function.body,
-        function.lineno,
-        tokens(decorators(function), function.args.defaults, function.args.kw_defaults),
-        last=True,
-        elsewhere=elsewhere,
-    )
+    add(function.body, function.lineno, _signature(function), last=True, elsewhere=elsewhere)
     return found
+
+
+def _signature(function: Def) -> Tokens:
+    """What matters to a caller, beyond the names that the body uses."""
+    args = function.args
+    places = (f"{at}={arg.arg}" for at, arg in enumerate([*args.posonlyargs, *args.args]))
+    kind = ["<async>"] * isinstance(function, ast.AsyncFunctionDef)
+    return (*places, *tokens(decorators(function), args.defaults, args.kw_defaults), *kind)
+
+
+def _leaves_for_elsewhere(source: Source, node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and isinstance(node.body[-1], _EXITS) and is_for_elsewhere(source, node)
+
+
+def _extents(statements: list[ast.stmt]) -> Iterator[str]:
+    """How many statements each `with`, `try` and `finally` holds, which `_flat` loses."""
+    for statement in statements:
+        if isinstance(statement, ast.With | ast.AsyncWith | ast.Try | ast.TryStar):
+            for block in (getattr(statement, part, ()) for part in ("body", "orelse", "finalbody")):
+                yield f"<{sum(not (is_prose(one) or is_logging(one)) for one in block)}>"
 
 
 def _flat(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:

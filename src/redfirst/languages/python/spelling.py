@@ -4,8 +4,11 @@ Only the spelling is compared, and never run. No function here alters the node t
 """
 
 import ast
+import contextlib
 import copy
+import itertools
 import re
+import string
 from collections.abc import Callable
 from typing import Any
 
@@ -133,8 +136,9 @@ def _call(node: ast.Call) -> Any:
             return ast.DictComp(key, value, loops)
         case ast.Call(ast.Name("zip"), args, [ast.keyword("strict", ast.Constant(False))]):
             return ast.Call(node.func, args, [])
-        case ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), args, []) if not re.search(r"\{\w", text):
-            return [repr(text.replace("{!s}", "{}").replace("{!r}", "{r}")), *args]
+        case ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), args, named):
+            with contextlib.suppress(ValueError, KeyError):
+                return _format(text, args, named)
     return None
 
 
@@ -175,6 +179,19 @@ def _percent(text: str, values: list[ast.expr]) -> list[object] | None:
     if len(holes) != len(values) or not all(hole in _PERCENT for hole in holes):
         return None
     return [repr(re.sub("%.", lambda hole: _PERCENT[hole[0]], _escaped(text))), *values]
+
+
+def _format(text: str, args: list[ast.expr], named: list[ast.keyword]) -> list[object] | None:
+    values = {str(at): arg for at, arg in enumerate(args)} | {str(one.arg): one.value for one in named}
+    numbers, unused = map(str, itertools.count()), set(values)
+    parts: list[ast.expr] = []
+    for literal, field, layout, conversion in string.Formatter().parse(text):
+        parts.append(ast.Constant(literal))
+        if field is not None:
+            unused.discard(field := field or next(numbers))
+            spec = ast.JoinedStr([ast.Constant(layout)]) if layout else None
+            parts.append(ast.FormattedValue(values[field], ord(conversion) if conversion else -1, spec))
+    return None if unused or any(isinstance(arg, ast.Starred) for arg in args) else _f_string(ast.JoinedStr(parts))
 
 
 def _escaped(text: str) -> str:
