@@ -203,7 +203,9 @@ GONE = "needs-human behaviour-removed: a is gone, and the behaviour that it chec
     [
         ({A: "pass"}, "fail", {A: "fail"}, EDITED, "needs-human expectation-changed: a now expects something else"),
         ({A: "pass"}, "fail", {A: "pass"}, EDITED, f"refused {HIDDEN}edits the test"),
-        ({A: "skip"}, "fail", {B: "fail"}, EDITED | {"fresh": [A, B]}, f"refused {HIDDEN}skips it"),
+        ({A: "skip"}, "fail", {B: "pass"}, EDITED | {"fresh": [A, B]}, f"refused {HIDDEN}skips it"),
+        ({A: "skip"}, "fail", {B: "fail"}, EDITED | {"fresh": [A, B]}, f"needs-human {HIDDEN}skips it"),
+        ({B: "pass"}, "fail", {B: "fail"}, {"fresh": [B]}, f"refused {HIDDEN}keeps it from running"),
         ({A: "pass"}, "fail", {B: "fail"}, EDITED | {"fresh": [A, B]}, f"needs-human {HIDDEN}edits the test"),
         ({A: "pass"}, "fail", {B: "missing"}, EDITED | {"fresh": [A, B]}, f"refused {HIDDEN}edits the test"),
         ({C: "pass"}, "fail", {}, REMOVED, GONE),

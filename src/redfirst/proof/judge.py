@@ -267,7 +267,7 @@ def _regression(seen: Observed, test: str, failure: Result) -> Finding:
         return _about(seen, test, failure, "behaviour-removed", "needs-human", fact)
     fact = f"{name} passed before and fails on the new code; {_what_hid_it(seen, test)}"
     found = _about(seen, test, failure, "regression-hidden", "refused", fact)
-    if running and (red := next(filter(seen.red.is_red, seen.lineage.fresh), None)):
+    if any(map(seen.green.rows, heirs)) and (red := next(filter(seen.red.is_red, seen.lineage.fresh), None)):
         excuse = "but", f"{name_of(red)} fails on the old code, so the new behaviour may be meant"
         return msgspec.structs.replace(found, level="needs-human", evidence=(*found.evidence, excuse))
     return found
