@@ -21,13 +21,12 @@ from redfirst.runners import make
 from redfirst.runners.base import Fate, Job, Run, Runner, Trial, is_killed, read_events, tail
 from redfirst.runners.pytest import interpreter, layout
 from redfirst.runners.pytest.events import read_run
+from redfirst.runners.pytest.roles import Roles
 from redfirst.runners.pytest.standby import Standby
 
 INJECT = Path(__file__).with_name("inject")
 _DATABASE_DRIVERS = {"psycopg", "psycopg2", "asyncpg", "MySQLdb", "pymysql", "pymongo", "redis", "pyodbc", "oracledb"}
 _SETS_PATH = re.compile(r"\bPYTHONPATH(?:=| *:= *| += *)(?!\$\{REDFIRST)")
-_HELPER = re.compile(r"_?(helpers?|fixtures?|factories|fakes?|mocks?|testutils?|testing)\.py")
-_DOCTESTS = re.compile(r"--x?doctest|\bsybil\b")
 _LINTERS = {"ruff": "ruff check --no-fix", "flake8": "flake8", "mypy": "mypy", "pyright": "pyright"}
 
 
@@ -39,22 +38,7 @@ class PytestRunner(Runner):
     _standby: Standby | None = None
 
     def role(self, path: str) -> Role | None:
-        inside = path.removeprefix(self.folder)
-        name = inside.rpartition("/")[2]
-        if name in layout.CONFIG_FILES or name == "sitecustomize.py" or inside in ("pytest.py", *make.MAKEFILES):
-            return "runner"
-        if inside in self._scripts:
-            return "runner"
-        if name == "conftest.py" or layout.is_test_file(inside, self._patterns) or path.startswith(self._test_folders):
-            return "harness"
-        if _HELPER.fullmatch(name) and self._is_test_helper(path):
-            return "harness"
-        if name in layout.MIXED_FILES:
-            return "mixed"
-        if self._has_edited_examples(path):
-            return "mixed" if name.endswith(".py") else "harness"
-        tooling = name in ("setup.py", "noxfile.py", "manage.py") or inside == "tasks.py"
-        return "aside" if tooling or (self._has_src and name.endswith(".py") and not self._is_shipped(inside)) else None
+        return self._roles.of(path)
 
     def blend(self, path: str, code: bytes | None, harness: bytes | None) -> bytes | None:
         return doctests.blend(code, harness) if path.endswith(".py") else layout.blend(path, code, harness)
@@ -275,48 +259,8 @@ class PytestRunner(Runner):
         }
 
     @cached_property
-    def _has_src(self) -> bool:
-        """Whether the base is a package in the src layout. Its scripts outside any package are then tooling."""
-        entries, top = self.workspace.old.entries, f"{self.folder}src/"
-        packaged = "[build-system]" in self.workspace.old.text(f"{self.folder}pyproject.toml")
-        return packaged and any(path.startswith(top) and path.endswith("/__init__.py") for path in entries)
-
-    def _has_edited_examples(self, path: str) -> bool:
-        old, new = self.workspace.old, self.workspace.new
-        if not (self._runs_doctests and path.endswith((".py", ".md", ".rst", ".txt")) and path in old.entries):
-            return False
-        if old.entries[path] == new.entries.get(path) or ">>>" not in old.text(path):
-            return False
-        return not path.endswith(".py") or doctests.blend(new.read(path), old.read(path)) != new.read(path)
-
-    @cached_property
-    def _runs_doctests(self) -> bool:
-        workspace = self.workspace
-        settings = layout.config_text(workspace, self.folder), workspace.text(f"{self.folder}conftest.py")
-        return bool(_DOCTESTS.search(" ".join([*settings, self._makefile, workspace.test_command])))
-
-    def _is_test_helper(self, path: str) -> bool:
-        """A module beside the tests that only they import, and that has no tests of its own."""
-        stem, old = Path(path).stem, self.workspace.old
-        if str(Path(path).with_name("__init__.py")) in old.entries:
-            return False
-        users = {user for user in old.grep([stem], words=True).get(stem, ()) if user.endswith(".py")} - {path}
-        tests_only = all(layout.is_test_file(user, self._patterns) or user.endswith("conftest.py") for user in users)
-        return bool(users) and tests_only and not any(stem in Path(user).stem for user in users)
-
-    def _is_shipped(self, inside: str) -> bool:
-        top = inside.partition("/")[0]
-        return top == "src" or f"{self.folder}{top}/__init__.py" in self.workspace.new.entries
-
-    @cached_property
-    def _patterns(self) -> list[str]:
-        return layout.test_patterns(layout.config_text(self.workspace, self.folder))
-
-    @cached_property
-    def _test_folders(self) -> tuple[str, ...]:
-        python = (path for path in self.workspace.paths() if path.endswith(".py") and path.startswith(self.folder))
-        inside = [path.removeprefix(self.folder) for path in python if layout.is_test_file(path, self._patterns)]
-        return tuple(self.folder + folder for folder in layout.test_folders(inside))
+    def _roles(self) -> Roles:
+        return Roles(self.workspace, self.folder, self._makefile, self._scripts)
 
 
 def _drop_bytecode(file: Path) -> None:
