@@ -95,6 +95,23 @@ fun wrong(why: String): Nothing = throw Exception(why)
     assert not branches[3].knockouts
 
 
+def test_a_kotlin_extension_that_cannot_return_is_a_throw_too():
+    source = b"""
+fun size(node: Any?): Int {
+    val found = when (node) {
+        null -> "none".trim().wrong()
+        else -> 1
+    }
+    return found
+}
+
+fun String.wrong(): Nothing = throw Exception(this)
+"""
+    branches = kotlin.read_code("Size.kt", source, [range(1, 99)]).functions[0].branches
+
+    assert branches[1].knockouts[0].replacement == "throw Error()"
+
+
 def test_a_nearby_value_reaches_through_wrappers_and_survives_a_cycle(tmp_path):
     need_maven()
     (tmp_path / "Try.java").write_text("""package redfirst;

@@ -75,7 +75,8 @@ class Kotlin(Jvm):
     def is_throw(self, node: Node) -> bool:
         """Or a call that cannot return, on which later code relies as it does on a `throw`."""
         if name := self.leaf(node):
-            return not self.receiver(node) and (name == "error" or name in _never_return(node.source.text))
+            called = "." * bool(self.receiver(node)) + name
+            return called == "error" or called in _never_return(node.source.text)
         return node.kind == "jump_expression" and node.text.startswith("throw")
 
     def returned(self, node: Node) -> list[Node]:
@@ -83,7 +84,7 @@ class Kotlin(Jvm):
 
     def is_value(self, statement: Node) -> bool:
         valueless = ("jump_expression", *self.assignments, *self.declarations, *self.loops, "function_declaration")
-        return statement.kind not in valueless and self._is_used(statement)
+        return statement.kind not in valueless and not self.is_throw(statement) and self._is_used(statement)
 
     def _is_used(self, node: Node) -> bool:
         parent = node.parent
@@ -161,7 +162,9 @@ class Kotlin(Jvm):
 
 @lru_cache(1)
 def _never_return(text: str) -> set[str]:
-    return set(re.findall(r"\bfun +(\w+)\([^{}()]*\)\s*:\s*Nothing\b(?!\?)", text))
+    """An extension is there with a dot too, as it is called on a receiver."""
+    found = re.findall(r"\bfun +(?:[\w<>?]+(\.))?(\w+)\([^{}()]*\)\s*:\s*Nothing\b(?!\?)", text)
+    return {spelling for dot, name in found for spelling in (name, dot + name)}
 
 
 def _is_expression(grammar: Kotlin, node: Node) -> bool:
