@@ -237,7 +237,8 @@ class Observer:
         if not (silent and any(self._is_ours(change.path) for change in self._split.changed("mixed"))):
             return []
         before = self._whole[self._split.old.name] = self._lab.run(self._split.old)
-        return [path for path in silent if Results(before.results).within(path)]
+        ran = Results(before.results)
+        return [path for path in silent if ran.within(path)]
 
     def _is_ours(self, path: str) -> bool:
         owners = self._split.owners(path)

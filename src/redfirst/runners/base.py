@@ -56,9 +56,8 @@ class Run(Struct):
     reach: dict[str, list[int]] | None = None
     idle: list[str] = []  # mutants that ran without changing any value, and probes that do not build
     switched: list[str] = []  # files that loaded with their probes, though perhaps none of those ran
-    steady: list[
-        str
-    ] = []  # with `Job.again`: planted mutants that ran as often the second time, so nothing caches them
+    # With `Job.again`: planted mutants that ran as often the second time, so nothing caches them.
+    steady: list[str] = []
     calls: dict[str, list[tuple[str, int]]] | None = None  # with `Job.trace`: test: the (path, line) that it ran
     shared: list[str] | None = None  # tests that use a port, database or common file. None: assume that all do
     left_out: list[str] = []  # of a whole run: test files that the build passed over, where the runner can tell

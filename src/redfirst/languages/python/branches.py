@@ -9,6 +9,7 @@ from redfirst.languages.python.mutants import dropped, is_destructive, is_effect
 from redfirst.languages.python.source import (
     Def,
     Source,
+    async_mark,
     blocks_of,
     decorators,
     dotted,
@@ -20,7 +21,7 @@ from redfirst.languages.python.source import (
     tokens,
     walk_scope,
 )
-from redfirst.languages.python.spelling import without_temporary
+from redfirst.languages.python.spelling import EXITS, without_temporary
 
 _PLATFORM = re.compile(
     r"sys\.(platform|version_info|implementation|hexversion)|os\.name|platform\.\w+\(|hasattr\((os|sys|signal|socket)\b"
@@ -29,7 +30,6 @@ _PLATFORM = re.compile(
 )
 _MAX_KNOCKOUTS = 8
 _DECLARATIONS = Def | ast.ClassDef | ast.Import | ast.ImportFrom
-_EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
 def is_for_elsewhere(source: Source, node: ast.stmt) -> bool:
@@ -110,12 +110,11 @@ def _signature(function: Def) -> Tokens:
     """What matters to a caller, beyond the names that the body uses."""
     args = function.args
     places = (f"{at}={arg.arg}" for at, arg in enumerate([*args.posonlyargs, *args.args]))
-    kind = ["<async>"] * isinstance(function, ast.AsyncFunctionDef)
-    return (*places, *tokens(decorators(function), args.defaults, args.kw_defaults), *kind)
+    return (*places, *tokens(decorators(function), args.defaults, args.kw_defaults), *async_mark(function))
 
 
 def _leaves_for_elsewhere(source: Source, node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and isinstance(node.body[-1], _EXITS) and is_for_elsewhere(source, node)
+    return isinstance(node, ast.If) and isinstance(node.body[-1], EXITS) and is_for_elsewhere(source, node)
 
 
 def _extents(statements: list[ast.stmt]) -> Iterator[str]:

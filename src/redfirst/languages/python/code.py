@@ -11,6 +11,7 @@ from redfirst.languages.python.signs import function_signs, line_signs
 from redfirst.languages.python.source import (
     Def,
     Source,
+    async_mark,
     blocks_of,
     decorators,
     dotted,
@@ -33,9 +34,7 @@ def read_code(path: str, content: bytes, lines: Sequence[range]) -> Code:
             if not touches(lines, first_line(node), node.end_lineno or 0):
                 continue
             if isinstance(node, Def):
-                meaning = tokens(decorators(node), node.args, node.body) + ("<async>",) * isinstance(
-                    node, ast.AsyncFunctionDef
-                )
+                meaning = tokens(decorators(node), node.args, node.body) + async_mark(node)
                 function = Function(prefix + node.name, first_line(node), node.end_lineno or 0, meaning, [])
                 if not _FOR_DISPLAY.search(node.name):
                     function.branches = branches_of(path, source, node, elsewhere)

@@ -54,6 +54,10 @@ def decorators(function: Def) -> list[ast.expr]:
     return [node for node in function.decorator_list if leaf(node) not in ("override", "final", "no_type_check")]
 
 
+def async_mark(function: Def) -> Tokens:
+    return ("<async>",) if isinstance(function, ast.AsyncFunctionDef) else ()
+
+
 def dotted(node: ast.AST) -> str:
     """`a.b.c` for a name, an attribute or a call of one."""
     if isinstance(node, ast.Call):

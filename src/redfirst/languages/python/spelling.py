@@ -17,7 +17,7 @@ from redfirst.languages.base import STRICT
 _PERCENT = {"%s": "{}", "%r": "{r}", "%%": "%"}  # not "%d", which drops a fraction
 _BUILT_IN = ("bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple")
 _POSITIVE: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.NotEq: ast.Eq, ast.NotIn: ast.In, ast.IsNot: ast.Is}
-_EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
 def respelled(node: ast.AST) -> Any:
@@ -31,7 +31,7 @@ def restructured(block: list[ast.stmt]) -> list[ast.stmt]:
     block = without_temporary(block)
     for at, node in enumerate(block):
         # What follows an early exit is its `else`.
-        if isinstance(node, ast.If) and isinstance(node.body[-1], _EXITS) and block[at + 1 :]:
+        if isinstance(node, ast.If) and isinstance(node.body[-1], EXITS) and block[at + 1 :]:
             block = [*block[:at], ast.If(node.test, node.body, [*node.orelse, *block[at + 1 :]])]
             break
     return [*map(_restructured, block)]
