@@ -127,7 +127,40 @@ def test_the_allow_list_and_the_ask_list_follow_the_config(shop):
     shop.write({".gitignore": ".venv/", ".venv/.lock": "", ".venv/pyvenv.cfg": ""})
     assert chat.before("Bash", command="rm -rf .venv") == "allow"
     shop.write({".redfirst/config.toml": "[scope"})
-    assert "outside `scope.allow`" in chat.before("Edit", file_path="shop.py")
+    assert chat.before("Edit", file_path="shop.py").startswith("deny")
+
+
+@pytest.mark.parametrize(
+    ("name", "saved", "cause"),
+    [
+        (".writeignore", "golden/".encode("utf-16"), "is not UTF-8"),
+        (".readignore", None, "cannot be read: Too many levels"),
+        (".redfirst/config.toml", '[scope]\nallow = ["src/"]'.encode("utf-16"), "is not UTF-8"),
+        (".redfirst/config.toml", b'[scope]\nalow = ["src/"]', "Did you mean `allow`?"),
+    ],
+)
+def test_a_list_that_cannot_be_read_covers_everything_but_its_mending(shop, name, saved, cause):
+    chat = Chat(shop.write({name: saved} if saved else {}))
+    if not saved:  # root may read a file of any mode
+        (shop.root / name).symlink_to(name)
+
+    said = chat.before("Edit", file_path="shop.py")
+    assert said.startswith("deny") and name in said and cause in said
+    assert chat.before("Read", file_path="shop.py").startswith("deny" if name == ".readignore" else "allow")
+    assert chat.before("Bash", command=f"cat {name} > ../copy") == "allow"
+    assert chat.before("Write", file_path=name).startswith("ask")
+
+
+def test_a_chat_goes_on_by_the_mended_list(shop):
+    shop.commit({".writeignore": "*.txt".encode("utf-16")})
+    chat = Chat(shop, host="codex").prompt()
+    assert "`redfirst approve --edit .writeignore`" in chat.before("Write", file_path=".writeignore")
+    at_terminal(shop, "approve", "--edit", ".writeignore")
+    assert chat.before("Write", file_path=".writeignore") == "allow"
+
+    shop.write({".writeignore": "*.txt", "a.txt": ""})
+    assert [chat.before("Write", file_path=name)[:4] for name in ("shop.py", ".writeignore")] == ["allo", "deny"]
+    assert "`*.txt` in .writeignore" in chat.stop().sent_back
 
 
 def test_leave_to_edit_is_asked_once_and_ends_with_the_change(shop):

@@ -3,6 +3,7 @@
 import json
 import os
 
+from redfirst.errors import ConfigError
 from redfirst.hooks.effects import Effects
 from redfirst.hooks.place import Place, read_text, write_text
 from redfirst.hosts import HOME_FILES, HOOK_FILES
@@ -91,25 +92,32 @@ def _is_ignored(place: Place, path: str) -> bool:
 
 def live_scope(place: Place) -> Scope:
     """From the files as they are now, so that the person's edit to a list holds at once."""
-    allow, ask = _configured(place)
+
+    def read(name: str) -> str:
+        try:
+            return read_text(f"{place.root}/{name}")
+        except OSError as error:
+            raise ConfigError(f"{name} cannot be read: {error.strerror}") from error
+
     ignore_case = os.path.exists(f"{place.root}/.GIT")
-    return Scope(lambda name: read_text(f"{place.root}/{name}"), allow, ask, HOOK_FILES, ignore_case=ignore_case)
+    try:
+        return Scope(read, *_configured(place, read(CONFIG_PATH)), HOOK_FILES, ignore_case=ignore_case)
+    except ConfigError as error:
+        scope = Scope(read, [], [], HOOK_FILES, ignore_case=ignore_case)
+        scope.rules.insert(-1, scope.unreadable("outside", CONFIG_PATH, error))
+        return scope
 
 
-def _configured(place: Place) -> tuple[list[str], list[str]]:
+def _configured(place: Place, config: str) -> tuple[list[str], list[str]]:
     """Parsing TOML would take longer than all the rest, so the answer is kept beside the text that gave it."""
-    config, cache = read_text(f"{place.root}/{CONFIG_PATH}"), f"{place.state}/scope-1.json"
-    if "scope" not in config:
+    if "scope" not in config.replace("\0", ""):  # as UTF-16 spells it too
         return [], []
+    cache = f"{place.state}/scope-1.json"
     text, allow, ask = json.loads(read_text(cache) or '["", [], []]')
     if text != config:
-        from redfirst.errors import ConfigError
         from redfirst.policy.config import parse_config
 
-        try:
-            scope = parse_config(os.fsencode(config)).scope
-        except ConfigError:  # the stop reports it; until then the last good lists hold
-            return allow, ask
+        scope = parse_config(os.fsencode(config)).scope
         allow, ask = scope.allow, scope.ask
         write_text(cache, json.dumps([config, allow, ask]))
     return allow, ask

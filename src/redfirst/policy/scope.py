@@ -42,6 +42,11 @@ class Rule:
         return pattern and f"matches `{pattern}` in {self._source}"
 
 
+class _Unreadable(Rule):
+    def why(self, path: str, folder: bool) -> str:
+        return f"is closed until the person has this mended: {self._source.rstrip('.')}"
+
+
 class Scope:
     def __init__(
         self,
@@ -57,17 +62,31 @@ class Scope:
         def patterns(lines: list[str]) -> Patterns:
             return Patterns(lines, ignore_case=ignore_case)
 
+        def from_file(kind: Kind, name: str) -> Rule:
+            try:
+                return Rule(kind, name, patterns(listed(read, name)))
+            except ConfigError as error:
+                return self.unreadable(kind, name, error)
+
+        self.problems: dict[str, ConfigError] = {}  # of the lists that cannot be read
         own = [*OWN, *(f"!{folder}" for folder in CONTEXT)]
         # The first rule that binds a path decides. A task narrows the scope by putting in rules of its own.
         self.rules = [
-            *(Rule("hidden", name, patterns(listed(read, name))) for name in READ_LISTS),
+            *(from_file("hidden", name) for name in READ_LISTS),
             Rule("own", "the gate's own files", patterns([*own, *(f"/{name}" for name in hook_files)])),
-            *(Rule("denied", name, patterns(listed(read, name))) for name in WRITE_LISTS),
+            *(from_file("denied", name) for name in WRITE_LISTS),
             *([Rule("outside", f"`scope.allow` in {CONFIG_PATH}", patterns(allow))] if allow else []),
             Rule("ask", "the paths to ask about first", patterns([*ASK, *CONTEXT, *ask])),
         ]
 
+    def unreadable(self, kind: Kind, name: str, error: ConfigError) -> Rule:
+        """Such a list may name any file, so it covers all but itself."""
+        self.problems[name] = error
+        return _Unreadable(kind, str(error), Patterns([]))
+
     def limit(self, path: str, *, folder: bool = False) -> tuple[Kind, str] | None:
+        if path in self.problems:
+            return "ask", f"needs mending ({self.problems[path]})"
         rules = [rule for rule in self.rules if rule.kind == "hidden"] if is_memory(path) else self.rules
         return next(((rule.kind, why) for rule in rules if (why := rule.why(path, folder))), None)
 

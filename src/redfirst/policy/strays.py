@@ -17,7 +17,17 @@ def strays(base: Tree, changed: list[str], granted: set[str], hook_files: list[s
     except ConfigError:  # `check` has reported it
         config = Config()
     ignore_case = os.path.exists(base.repo.root / ".GIT")
-    scope = Scope(base.text, config.scope.allow, config.scope.ask, hook_files, ignore_case=ignore_case)
+
+    def read(name: str) -> str:
+        """A list that the base cannot give holds as it was mended. That change goes to a human."""
+        text, now = base.text(name), base.repo.root / name
+        if "\0" not in text:
+            return text
+        return now.read_text("utf-8-sig", "replace") if now.is_file() else ""
+
+    scope = Scope(read, config.scope.allow, config.scope.ask, hook_files, ignore_case=ignore_case)
+    if scope.problems:
+        raise next(iter(scope.problems.values()))
     for path in changed:
         kind, why = scope.limit(path) or ("", "")
         if kind == "own":
