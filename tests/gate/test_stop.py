@@ -276,3 +276,26 @@ def test_work_parked_on_another_branch_is_not_proven(red_shop):
     red_shop.git("checkout", "-q", "main")
     assert "not proven: the agent's commits on fix" in chat.stop().told
     assert chat.prompt().stop() == {}
+
+
+def test_edits_left_in_a_submodule_are_the_agents_change(shop, tmp_path):
+    Project(tmp_path / "data").commit({"value.txt": "1"})
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", str(tmp_path / "data"), "data")
+    shop.commit()
+    chat = Chat(shop.write({"data/value.txt": "the person's"})).prompt()
+    Project(shop.root / "data").git("add", "-A")
+    assert chat.stop() == {}
+    shop.write({"data/value.txt": "the person's, between turns"})
+    assert chat.prompt().stop() == {}
+
+    chat.prompt().save("data/value.txt", "the agent's")
+    assert "submodule has uncommitted edits" in chat.stop().told
+    assert "still not proven" in chat.prompt().stop().told
+    assert at_terminal(shop, "approve", typed="y")[0] == 0
+    assert chat.prompt().stop() == {}
+
+    chat.prompt().save("data/value.txt", "more than was approved")
+    assert "submodule has uncommitted edits" in chat.stop().told
+    chat.prompt()
+    Project(shop.root / "data").git("reset", "--hard")
+    assert chat.stop() == chat.prompt().stop() == {}

@@ -36,6 +36,8 @@ class Session(Struct):
     relayed: bool = False  # the agent was asked to pass the verdict on, in this turn
     judged: str = ""  # the fingerprint at the last stop
     last: tuple[str, float, str, str] = ("", 0, "", "")  # the last stop's payload digest, time, block and notice
+    submodules: dict[str, str] = {}  # the uncommitted edits in each, when last seen: no tree holds them
+    own_submodules: list[str] = []  # those in which the agent's edits are not proven
 
 
 class Chat:
@@ -51,9 +53,20 @@ class Chat:
 
     def hand_over(self, snapshot: Snapshot) -> None:
         self.session.tree, self.session.fingerprint = snapshot.tree, snapshot.fingerprint
+        self.session.submodules = snapshot.edited_submodules
 
     def is_untouched(self, snapshot: Snapshot) -> bool:
-        return snapshot.fingerprint == self.session.fingerprint or snapshot.tree == self.session.tree
+        session = self.session
+        if snapshot.fingerprint == session.fingerprint:
+            return True
+        return snapshot.tree == session.tree and snapshot.edited_submodules == session.submodules
+
+    def own_submodule_edits(self, snapshot: Snapshot) -> None:
+        """What has changed in submodules since they were last seen is the agent's."""
+        session, now = self.session, snapshot.edited_submodules
+        changed = [path for path, content in now.items() if content != session.submodules.get(path)]
+        session.own_submodules = [path for path in now if path in changed or path in session.own_submodules]
+        session.submodules = now
 
     def rebase(self, tree: str) -> None:
         session = self.session
@@ -64,6 +77,7 @@ class Chat:
     def accept(self, tree: str, changed: list[str]) -> None:
         """The work is proven, so the next change is measured from here."""
         self.session.open = self.session.escalated = ""
+        self.session.own_submodules = []
         self.rebase(tree)
         shutil.rmtree(f"{self.place.folder}/drafts", ignore_errors=True)
         for note in ("drafted", "mend", "asked", "undelivered"):
@@ -99,7 +113,9 @@ def begin_turn(place: Place, *, working: bool) -> None:
             snapshot = Snapshot(chat.repo)
             if chat.new:
                 chat.rebase(snapshot.tree)
-            elif chat.session.tree and not chat.is_untouched(snapshot):
+            elif not chat.session.tree:  # the last stop could not look
+                chat.own_submodule_edits(snapshot)
+            elif not chat.is_untouched(snapshot):
                 from redfirst.repo.upstream import take_in
 
                 chat.rebase(take_in(chat.repo, chat.session.base, chat.session.tree, snapshot.tree))

@@ -21,6 +21,7 @@ from redfirst.repo.upstream import arrivals, take_in
 def judge(chat: Chat, snapshot: Snapshot, budget: float | None = None) -> Report | None:
     """None if the work tree holds nothing of the agent's."""
     repo, session = chat.repo, chat.session
+    chat.own_submodule_edits(snapshot)
     if chat.new or not session.base:  # no hook saw the agent begin
         session.base = repo.base(None)
     if arrived := arrivals(repo, session.head, session.since):
@@ -28,14 +29,14 @@ def judge(chat: Chat, snapshot: Snapshot, budget: float | None = None) -> Report
     saved = drafts.saved(chat.place)
     old, new = Tree(repo, session.base), Tree(repo, snapshot.tree)
     changed = sorted(change.path for change in new.differences(old) if not is_memory(change.path))
-    if not changed:
+    if not (changed or session.own_submodules):
         return None
     if task := tasks.active(repo):
         from redfirst.tasks.cycle import Cycle
         from redfirst.tasks.verify import verify
 
         report = verify(Cycle(repo, task), budget=budget)
-    elif all(path == PROGRESS for path in changed):
+    elif all(path == PROGRESS for path in changed) and not session.own_submodules:
         return None
     else:
         report = check(repo.root, Options(session.base, budget=budget, drafts=saved))
@@ -47,7 +48,7 @@ def judge(chat: Chat, snapshot: Snapshot, budget: float | None = None) -> Report
     papers = {path for path in changed if path == PROGRESS or (path.startswith(f"{TASKS}/") and path in new.entries)}
     suspects = [path for path in changed if path not in answers | reported | papers]
     found = strays(old, suspects, chat.place.granted(), HOOK_FILES)
-    files = report.files or [ChangedFile(path, "code") for path in changed]
+    files = report.files or [ChangedFile(path, "code") for path in (*changed, *session.own_submodules)]
     return approvals.applied(
         replace(report, base=session.base, tree=new.name, files=files, findings=worst_first([*report.findings, *found]))
     )

@@ -12,12 +12,13 @@ from redfirst.repo.trees import SUBMODULE
 _NATIVE = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".rs")
 
 
-def unreplayed(split: Split, edited: list[str]) -> Iterator[Finding]:
+def unreplayed(split: Split, edited: dict[str, str]) -> Iterator[Finding]:
     for path in dict.fromkeys([*_moved(split), *edited]):
         if split.role(f"{path}/file") != "aside":  # vendored code is a dependency, and those stay new
             what = "has uncommitted edits" if path in edited else "is at another commit"
             fact = f"This submodule {what}, and no run can use it as it was"
-            yield Finding("not-checked-here", "needs-human", path, 1, fact)
+            content = (("content", edited[path][:12]),) if path in edited else ()  # an approval holds only for this
+            yield Finding("not-checked-here", "needs-human", path, 1, fact, content)
 
 
 def allowing_for_carried(finding: Finding, split: Split, carried: Carried) -> Finding:

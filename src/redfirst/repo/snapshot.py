@@ -55,7 +55,7 @@ class Snapshot:
             elif state[1] != " " and not path.endswith("/"):  # a folder here is a repository of its own
                 self._dirty.append(path)
         inner = {path: Snapshot(module) for path, module in submodules(repo)}
-        self.edited_submodules: list[str] = [path for path, one in inner.items() if one.edited or one.edited_submodules]
+        self._edited: dict[str, Snapshot] = {path: one for path, one in inner.items() if one.edited or one._edited}
         contents = [_content(repo.root / path) for path in self._dirty]
         self.fingerprint: str = digest(self._index.name, contents + [one.fingerprint for one in inner.values()])
 
@@ -65,6 +65,11 @@ class Snapshot:
             update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             self._repo.git(*update, stdin=join_z(self._dirty), env=env)
             return self._repo.text("write-tree", env=env)
+
+    @cached_property
+    def edited_submodules(self) -> dict[str, str]:
+        """Those with uncommitted edits, which the tree does not show, each with a digest of its content."""
+        return {path: digest(one.tree, ascii(one.edited_submodules)) for path, one in self._edited.items()}
 
 
 def submodules(repo: Repo) -> Iterator[tuple[str, Repo]]:
