@@ -35,7 +35,7 @@ class Go(Grammar):
     collections = ("literal_value", "literal_element", "keyed_element")
     silent = ("import_declaration", "package_clause")
     transparent = ("parenthesized_expression", "expression_statement", "expression_list", "literal_element")
-    bindings = (("expression_list", ""), ("parameter_declaration", "name"), ("var_spec", "name"))
+    bindings = (("parameter_declaration", "name"), ("var_spec", "name"))
 
     nothing = ("nil",)
     equality = ("Equal", "Equals", "Is")
@@ -54,6 +54,12 @@ class Go(Grammar):
         receiver = node.field("receiver")
         owner = next((one.text for one in receiver.walk() if one.kind == "type_identifier"), "") if receiver else ""
         return f"{owner}." * bool(owner) + super().name(node)
+
+    def is_bound(self, name: Node) -> bool:
+        listed = name.parent
+        if listed and listed.kind == "expression_list" and listed.parent:
+            return listed.parent.part(":=") is not None and listed.parent.parts[0] is listed
+        return super().is_bound(name)
 
     def returned(self, node: Node) -> list[Node]:
         if not self.is_return(node) or _passes_error_on(node):

@@ -8,7 +8,7 @@ from redfirst.languages.grammar.branches import branches_of
 from redfirst.languages.grammar.mutants import fine_mutants
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Grammar, Value
-from redfirst.languages.grammar.tokens import spelled, tokens
+from redfirst.languages.grammar.tokens import manner, spelled, tokens
 
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 
@@ -28,7 +28,7 @@ def read_code(grammar: Grammar, path: str, content: bytes, lines: Sequence[range
             if (name or not nested) and (body := grammar.body(node)) is not None:
                 # A lambda outside any function, such as a route's handler, is known by the line that it is on.
                 name = prefix + (name or "`" + re.sub(r"[.:]", " ", shorten(node.header, 40)) + "`")
-                meaning = tokens(grammar, [*grammar.parameters(node), *body])
+                meaning = tokens(grammar, [*grammar.parameters(node), *body]) + manner(node)
                 function = Function(name, node.line, node.end_line, meaning, [])
                 if not grammar.for_display.search(name.rpartition(".")[2]):
                     function.branches = branches_of(grammar, node, name.rpartition(".")[2])

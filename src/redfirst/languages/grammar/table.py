@@ -96,6 +96,17 @@ class Grammar:
         found = function.field("parameters")
         return (found.parts if found.children else [found]) if found else []
 
+    def defaults(self, function: Node) -> list[Node]:
+        """The values of the parameters that a call leaves out."""
+        return []
+
+    def is_bound(self, name: Node) -> bool:
+        """Whether a local gets its name here."""
+        parent = name.parent
+        return parent is not None and any(
+            kind == parent.kind and (not field or parent.field(field) is name) for kind, field in self.bindings
+        )
+
     def bare(self, node: Node) -> Node:
         """Without parentheses, casts and the like."""
         while node.kind in self.transparent and len(parts := [p for p in node.parts if not self.is_silent(p)]) == 1:

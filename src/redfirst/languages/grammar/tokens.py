@@ -1,46 +1,113 @@
 """What nodes mean, so that two layouts of one program are equal."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Iterator
 
 from redfirst.languages.base import Tokens
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Grammar
 
 _PUNCTUATION = ("(", "[", "{", ",", ";", ".", ":", "\n", "")
-# What tells `s[1:]` from `s[:1]`, `[, x]` from `[x]`, and `[0; 3]` from `[0, 3]`.
-_TELLING = {("slice_expression", ":"), ("array_pattern", ","), ("array_expression", ";"), ("token_tree", ";")}
+# What tells `s[1:]` from `s[:1]`, `[, x]` from `[x]`, `[0; 3]` from `[0, 3]`, and `m!(a.b)` from `m!(a, b)`.
+_TELLING = {
+    **dict.fromkeys(("slice_expression", "expression_case"), (":",)),
+    **dict.fromkeys(("array", "array_pattern"), (",",)),
+    **{"array_expression": (";",), "token_tree": (",", ";", ".", ":")},
+}
+# Any part of these may be absent, so each that is there is named.
+_HEADS = ("for_statement", "for_clause", "if_statement", "expression_switch_statement")
+_SLOTS = ("initializer", "condition", "update", "increment", "body")
+# The grammar hides some of their text, or it would pass for a string.
+_VERBATIM = ("character_literal", "char_literal", "rune_literal", "unsigned_literal")
+# Their last part may be a result with no `return`, and then braces or a semicolon decide whether it is one.
+_GIVERS = ("arrow_function", "lambda_expression", "function_body", "closure_expression", "match_arm", "block")
 
 
 def tokens(grammar: Grammar, nodes: Iterable[Node], without: Collection[Node] = ()) -> Tokens:
+    """Each node is `<kind>`, its content and ";". Only brackets, braces and the like leave no trace."""
     found: list[str] = []
     see_through = (*grammar.transparent, *grammar.blocks)
-    # Braces are optional here, so the end needs a mark of its own.
-    open_ended = (*grammar.ifs, *grammar.loops, *grammar.cases, *grammar.functions)
 
     def add(node: Node) -> None:
         if node in without or grammar.is_silent(node) or (node.parts and grammar.is_logging(node)):
             return
+        if node.named:
+            found.extend(_setting(grammar, node))
         if node.kind in (*grammar.strings, *grammar.numbers) and (value := grammar.literal(node)) is not None:
-            found.append(repr(value))
-        elif node.kind in see_through:
+            found.extend((repr(value), *_flavour(grammar, node)))
+        elif node.kind in _VERBATIM:
+            found.extend((f"<{node.kind}>", node.text))
+        elif node.kind in see_through and not node.part("?"):
             for child in node.children:
                 if child.kind not in (")", "}"):
                     add(child)
         elif node.children:
             found.append(f"<{node.kind}>")
-            for child in node.children:
+            slots = {node.field(name): name for name in _SLOTS} if node.kind in _HEADS else {}
+            for at, child in enumerate(node.children):
+                if child in slots:
+                    found.append(f"<{slots[child]}>")
                 add(child)
-                if (node.kind, child.kind) in _TELLING and child is not node.children[-2]:
-                    found.append(child.kind)
-            found.extend(";" * (node.kind in open_ended))
+                if child.kind in _TELLING.get(node.kind, ()) and not _is_trailing(node, at):
+                    found.append(f"<{child.kind}>")
+            if node.kind == "generic_function":  # `parse::<u8>` chooses what runs
+                found.append(f"<{spelled(grammar, node.children[-1])}>")
+            found.append(";")
         elif node.named:
-            found.append("$" * _is_bound(grammar, node) + node.text)
+            found.append("$" * grammar.is_bound(node) + node.text)
         elif node.text not in _PUNCTUATION and node.text not in grammar.noise:
             found.append(node.text)
 
     for node in nodes:
         add(node)
     return tuple(found)
+
+
+def manner(function: Node) -> Tokens:
+    """What in its head changes the result of any body."""
+    words = (word for child in function.children for word in (child.children if "modifiers" in child.kind else [child]))
+    return tuple(f"<{word.kind}>" for word in words if word.kind in ("async", "*"))
+
+
+def _setting(grammar: Grammar, node: Node) -> Iterator[str]:
+    """What the brackets or braces around it mean, where they are more than layout."""
+    parent = node.parent
+    if not parent:
+        return
+    if parent.kind in _GIVERS and parent.parts[-1] is node and node.kind not in grammar.blocks:
+        yield from ("<result>",) * grammar.is_value(node)
+    if node.kind in grammar.declarations:
+        block = parent.parent if parent.kind == "statement_list" else parent
+        around = block.parent.kind if block and block.parent and block.kind in grammar.blocks else ""
+        if around in ("block", "statement_block", "statement_list", "expression_statement"):
+            later = (part for part in parent.parts if part.start >= node.end)
+            yield f"<lives for {sum(not (grammar.is_silent(one) or grammar.is_logging(one)) for one in later)}>"
+    elif node.kind == "parenthesized_expression" and node in (parent.field("object"), parent.field("function")):
+        link = grammar.bare(node)  # in `(a?.b).c` the brackets end what `?.` skips
+        while not link.part("optional_chain") and (inner := link.field("object") or link.field("function")):
+            link = inner
+        yield from ("<chain>",) * bool(link.part("optional_chain"))
+
+
+def _flavour(grammar: Grammar, literal: Node) -> Iterator[str]:
+    """What its value leaves out: the type of `1L` or `b"a"`, and whether a backslash escapes."""
+    text = literal.text
+    if literal.kind in grammar.numbers:
+        floats = "" if text[:2].lower() == "0x" else r"|f\d*"
+        if suffix := re.search(rf"([iu](\d+|size)|[ln]{floats})$", text.lower()):
+            yield f"<{suffix[0]}>"
+        return
+    if text[0] in "bc":
+        yield f"<{text[0]}>"
+    if "\\" in text and (literal.kind == "raw_string_literal" or text.startswith('"""')):
+        yield "<raw>"
+
+
+def _is_trailing(node: Node, at: int) -> bool:
+    """A comma before the closing bracket says nothing, unless it follows a hole."""
+    return (
+        node.children[at].kind == "," and at == len(node.children) - 2 and node.children[at - 1].kind not in ("[", ",")
+    )
 
 
 def spelled(grammar: Grammar, node: Node) -> str:
@@ -59,10 +126,3 @@ def spelled(grammar: Grammar, node: Node) -> str:
         spaced = text[-1:] == "," or (text[-1:].isalnum() and piece[:1].isalnum())
         text += " " * spaced + piece
     return text
-
-
-def _is_bound(grammar: Grammar, node: Node) -> bool:
-    parent = node.parent
-    return parent is not None and any(
-        kind == parent.kind and (not field or parent.field(field) is node) for kind, field in grammar.bindings
-    )

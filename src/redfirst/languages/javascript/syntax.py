@@ -101,6 +101,11 @@ class Syntax(Grammar):
         lone = function.field("parameter")
         return [lone] if lone else super().parameters(function)
 
+    def defaults(self, function: Node) -> list[Node]:
+        holders = (node for one in self.parameters(function) for node in one.walk(_holds_names))
+        given = (node.field("right") or node.field("value") for node in holders if node.part("="))
+        return [value for value in given if value]
+
     def is_silent(self, node: Node) -> bool:
         parent = node.parent
         if node.kind in self.silent or not parent:
@@ -108,7 +113,7 @@ class Syntax(Grammar):
         if parent.kind in (*_CASTS, "non_null_expression"):
             return node is not parent.children[0]
         return (node.kind == "?" and parent.kind == "optional_parameter") or (
-            node.kind == "jsx_text" and node.text.isspace()
+            node.kind == "jsx_text" and node.text.isspace() and "\n" in node.text
         )
 
     def is_value(self, statement: Node) -> bool:
@@ -175,6 +180,10 @@ class Syntax(Grammar):
 
     def may_be_default(self, function: Node) -> bool:
         return function.kind == "method_definition"
+
+
+def _holds_names(node: Node) -> bool:
+    return node.kind.endswith(("_pattern", "_parameter"))
 
 
 JS = Syntax()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import pairwise
 
 from redfirst.languages.grammar import code
 from redfirst.languages.grammar.shape import scope
@@ -68,6 +69,10 @@ class Kotlin(Jvm):
     def parameters(self, function: Node) -> list[Node]:
         found = function.part("function_value_parameters", "lambda_parameters")
         return found.parts if found else []
+
+    def defaults(self, function: Node) -> list[Node]:
+        found = function.part("function_value_parameters")
+        return [value for sign, value in pairwise(found.children if found else ()) if sign.kind == "="]
 
     def is_return(self, node: Node) -> bool:
         return node.kind == "jump_expression" and node.text.startswith("return")

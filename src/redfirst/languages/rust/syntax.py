@@ -40,7 +40,10 @@ class Rust(Grammar):
     strings = ("string_literal", "raw_string_literal")
     numbers = ("integer_literal", "float_literal")
     collections = ("array_expression", "tuple_expression")
-    silent = ("use_declaration", "attribute_item", "inner_attribute_item", "type_arguments", "macro_definition")
+    silent = (
+        *("use_declaration", "attribute_item", "inner_attribute_item", "type_arguments", "macro_definition"),
+        "empty_statement",
+    )
     transparent = ("parenthesized_expression", "expression_statement", "try_expression")
     bindings = (
         *(("let_declaration", "pattern"), ("parameter", "pattern"), ("closure_parameters", "")),
@@ -66,6 +69,10 @@ class Rust(Grammar):
 
     def parameters(self, function: Node) -> list[Node]:
         return [one for one in super().parameters(function) if one.kind != "self_parameter"]
+
+    def is_bound(self, name: Node) -> bool:
+        """A capital starts a constant or a variant, which a pattern compares with."""
+        return not name.text[:1].isupper() and super().is_bound(name)
 
     def is_excluded(self, node: Node) -> bool:
         return is_test_item(node) or (node.kind == "impl_item" and name_of(node).startswith("Debug for"))
