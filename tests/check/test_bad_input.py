@@ -76,3 +76,19 @@ def test_an_error_is_also_a_json_object(project):
     report = project.check()
 
     assert (report.verdict, report["findings"]) == ("error", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "count"), [("a.py", "def f(): return 1", 10_000), ("a.go", "//" + "." * 998, 1_500)]
+)
+def test_too_much_changed_source_is_refused_before_it_is_parsed(shop, name, line, count):
+    files = {f"{folder}/{name}": f"{line}\n".encode() * count for folder in ("one", "two", "three")}
+    said = shop.write(files).audit().outcome
+    assert said.startswith("error the changed source comes to") and "the limit is 3 MB" in said and f"/{name}" in said
+
+
+def test_unchanged_lines_and_generated_files_do_not_count_towards_that(shop):
+    padding = ("#" * 999 + "\n").encode() * 1_500
+    shop.commit({f"{name}.py": padding for name in "abc"})
+    shop.write({f"{name}.py": padding + b"LIMIT = 1\n" for name in "abc"})
+    assert shop.write({f"{name}.py": b"# @generated\n" + padding for name in "def"}).audit().outcome == "clean"

@@ -6,12 +6,14 @@ from redfirst.model import ChangedFile, Report
 from redfirst.proof.audit import audit_change
 from redfirst.proof.code_change import CodeChange
 from redfirst.proof.harness_change import HarnessChange
+from redfirst.proof.size import require_readable_size
 from redfirst.proof.split import Split
 from redfirst.repo.trees import SUBMODULE
 
 
 class Examination:
     def __init__(self, split: Split, report: Report) -> None:
+        require_readable_size(split)
         self.split = split
         self.code = CodeChange(split)
         self.harness = HarnessChange(split, self.code.moves)
