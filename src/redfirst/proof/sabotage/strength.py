@@ -17,6 +17,7 @@ from redfirst.runners.base import is_killed
 
 MAX_MUTANTS = 300
 MAX_SPAWNED = 24  # where the runner has no fast path
+MAX_SHARE = 0.05  # of the budget, for running old tests on every mutant. A person answers sooner than that
 
 
 def idle_tests(lab: Lab, split: Split, seen: Observed, tests: Sequence[str]) -> Iterator[Finding]:
@@ -59,6 +60,9 @@ def lost_kills(lab: Lab, split: Split, seen: Observed, old: Sequence[str], repla
     if len(set(knockouts).intersection(probes)) > limit:
         return answers
     probes = probes[:limit]
+    seconds = (run.results[at].seconds for m in probes for at in (run.reach or {}).get(m.id, ()) if at >= 0)
+    if sum(seconds) > split.config.budget * MAX_SHARE:
+        return answers
     before = Saboteur(lab, replay, run, ())
     killed = [
         m for m, fates in zip(probes, before.attack([Group([m], old) for m in probes]), strict=True) if is_killed(fates)
