@@ -333,3 +333,13 @@ def test_only_a_steady_failure_for_a_real_reason_is_red_first():
 )
 def test_a_timeout_is_a_hang_only_if_the_test_used_to_be_quick(green, baseline, timeout, is_slow):
     assert maybe_slow(observed({A: green}, baseline={A: baseline}), timeout) == A * is_slow
+
+
+def test_a_hidden_regression_joins_the_question_about_a_removed_behaviour():
+    lineage = EDITED | {"successors": {A: [A], B: []}}
+    seen = observed({A: "pass"}, {A: "fail", B: "fail"}, {A: "pass", B: "pass"}, {A: "pass"}, lineage)
+
+    hidden, removed = judge(seen)
+
+    assert (hidden.id, hidden.level, removed.id) == ("regression-hidden", "needs-human", "behaviour-removed")
+    assert hidden.evidence[-1] == ("but", "b goes with its behaviour, so this may be part of that")

@@ -155,6 +155,15 @@ def test_runs_clear_a_test_that_only_looks_weaker(shop):
     assert shop.check().outcome == "proven"
 
 
+def test_a_test_too_slow_to_compare_with_its_old_self_goes_to_the_owner(shop):
+    shop.replace("test_shop.py", "assert shipping(4999)", "__import__('time').sleep(1)\n    assert shipping(4999)")
+    shop.commit({".redfirst/config.toml": "version = 1\nbudget = 39\n"})
+
+    shop.replace("test_shop.py", "assert shipping(4999) == 490", "assert not shipping(4999) - 490")
+
+    assert shop.check().outcome == "needs-human test-weakened"
+
+
 def test_a_deleted_passing_test_goes_to_the_owner(shop):
     shop.replace("test_shop.py", "def test_free_shipping():\n    assert shipping(5000) == 0\n", "")
 
@@ -374,3 +383,30 @@ def test_a_test_that_fails_only_after_another_is_compared_with_the_whole_old_run
     shop.commit({"test_order.py": tests})
 
     assert shop.replace("shop.py", "total >= 5000", "5000 <= total").check().outcome == "needs-human already-failing"
+
+
+NEEDS_ANOTHER = """
+import shop
+orders = []
+def test_place():
+    orders.append(100)
+    assert orders
+def test_cost():
+    assert shop.shipping(orders[0]) {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("claim", "outcome"),
+    [
+        ("== 500", "needs-human expectation-changed"),
+        ("> 0", "refused regression-hidden"),
+        ("== 490", "refused test-fails"),
+    ],
+)
+def test_a_test_that_passes_only_after_another_did_not_fail_before(shop, claim, outcome):
+    shop.commit({"test_order.py": NEEDS_ANOTHER.format("== 490"), "test_shop.py": ""})
+
+    report = shop.replace("shop.py", "490", "500").write({"test_order.py": NEEDS_ANOTHER.format(claim)}).check()
+
+    assert report.outcome == outcome

@@ -50,6 +50,20 @@ REWRITES = [
     ("if x:\n  if y: g()\n  else: h()", "if x:\n  if not y: h()\n  else: g()", "if x and y: g()\nelse: h()"),
     ("with x:\n  with y: g()", "with x, y: g()", "with y, x: g()"),
     ("for a in x: yield a", "yield from x", "for a in x: yield y"),
+    ("g()", "g(); return None", "g(); return False"),
+    ("if x: return 1", "if x: return 1\nreturn None", "if x: return 1\nreturn 0"),
+    ("return range(0, x)", "return range(x)", "return range(1, x)"),
+    ("return range(0, x, y)", "return range(0, x, (y))", "return range(x, y)"),
+    ("return getattr(x, 'a')", "return x.a", "return getattr(x, 'a', None)"),
+    ("setattr(x, 'a', y)", "x.a = y", "setattr(y, 'a', x)"),
+    ("return x.encode('utf-8')", "return x.encode()", "return x.encode('ascii')"),
+    (
+        "return isinstance(x, A) or isinstance(x, B) or y",
+        "return isinstance(x, (A, B)) or y",
+        "return isinstance(x, A) or isinstance(y, B) or y",
+    ),
+    ("return isinstance(x, (A, B))", "return isinstance(x, A | B)", "return isinstance(x, A & B)"),
+    ("raise IOError(x)", "raise OSError(x)", "raise EOFError(x)"),
 ]
 
 

@@ -9,6 +9,7 @@ from redfirst.languages import SOURCE_SUFFIXES, language_of
 from redfirst.languages.base import FIELD, STRICT, Branch, Code, Function, Moves, Mutant, Tokens, Unparsable, touches
 from redfirst.model import Finding
 from redfirst.proof.likeness import Likeness
+from redfirst.proof.rearranged import Side, rearranged
 from redfirst.proof.split import Split
 from redfirst.repo.trees import Change, Tree
 
@@ -23,6 +24,7 @@ class CodeChange:
         self.unread: list[Change] = []  # source that cannot be taken apart
         self.notes: list[Finding] = []
         self.generated: list[str] = []
+        self._texts: tuple[list[bytes], list[bytes]] = [], []  # of the files that were read, before and after
         self._lines = {change.path: [hunk.new for hunk in change.hunks] for change in split.changes}
         changes = [c for c in split.changed("code", "aside", "mixed") if c.path.lower().endswith(SOURCE_SUFFIXES)]
         for tree in (split.old, split.new):
@@ -47,6 +49,8 @@ class CodeChange:
                 self.unread.append(change)
                 self.notes.append(unparsable(path, error))
                 return
+            self._texts[0].append(before)
+            self._texts[1].append(after)
             try:
                 self.old[path] = language.read_code(path, before, old_lines)
             except Unparsable:
@@ -66,7 +70,7 @@ class CodeChange:
         for key, tokens in gone.items():
             path, _, name = key.partition("::")
             heir = by_name.get(name) or next((found for found, _ in likeness.alike(tokens, 0.7)), None)
-            if heir and _leaf(key) not in new_names and not _leaf(heir).startswith("__"):
+            if heir and _leaf(key) not in new_names and not _leaf(heir).endswith("__"):
                 moves.names[_leaf(key)] = _leaf(heir)
             if heir and not heir.startswith(f"{path}::"):
                 moves.symbols[path, name] = heir.partition("::")[0]
@@ -120,6 +124,14 @@ class CodeChange:
             elif branch.knockouts:
                 found.append((path, function, self._with_inner_knockouts(path, function, branch)))
         return found
+
+    def is_rearranged(self, branch: Branch) -> bool:
+        return id(branch) in self._rearranged
+
+    @cached_property
+    def _rearranged(self) -> set[int]:
+        before, after = (b"\n".join(texts).decode(errors="replace") for texts in self._texts)
+        return set(map(id, rearranged(Side(self.old, before, after), Side(self.new, after, before))))
 
     @cached_property
     def fine_mutants(self) -> list[Mutant]:

@@ -267,10 +267,17 @@ def _regression(seen: Observed, test: str, failure: Result) -> Finding:
         return _about(seen, test, failure, "behaviour-removed", "needs-human", fact)
     fact = f"{name} passed before and fails on the new code; {_what_hid_it(seen, test)}"
     found = _about(seen, test, failure, "regression-hidden", "refused", fact)
-    if any(map(seen.green.rows, heirs)) and (red := next(filter(seen.red.is_red, seen.lineage.fresh), None)):
-        excuse = "but", f"{name_of(red)} fails on the old code, so the new behaviour may be meant"
-        return msgspec.structs.replace(found, level="needs-human", evidence=(*found.evidence, excuse))
+    if any(map(seen.green.rows, heirs)) and (sign := next(_signs_of_intent(seen), None)):
+        return msgspec.structs.replace(found, level="needs-human", evidence=(*found.evidence, ("but", sign)))
     return found
+
+
+def _signs_of_intent(seen: Observed) -> Iterator[str]:
+    for test in filter(seen.red.is_red, seen.lineage.fresh):
+        yield f"{name_of(test)} fails on the old code, so the new behaviour may be meant"
+    for test in seen.lineage.successors:
+        if not seen.lineage.heirs(test) and seen.replay.is_red(test) and seen.baseline.outcome(test) == "passed":
+            yield f"{name_of(test)} goes with its behaviour, so this may be part of that"
 
 
 def _failing_rows_are_gone(seen: Observed, test: str, heirs: list[str]) -> bool:

@@ -57,7 +57,7 @@ class Observer:
         """Baseline and red. `weakened` has the old tests whose successors must fail wherever they did."""
         lineage = seen.lineage
         failing = [elder for test in seen.green.having("failed") for elder in lineage.elders(test)]
-        questioned = [*failing, *seen.replay.having("failed"), *seen.flaky]
+        questioned = surprising = [*failing, *seen.replay.having("failed"), *seen.flaky]
         edited = [test for test in seen.replay if seen.replay.source(test) in weakened]
         heirs = [
             heir for test in (*questioned, *edited) for old in seen.replay.within(test) for heir in lineage.heirs(old)
@@ -75,18 +75,36 @@ class Observer:
         if woken := [test for test in skipped if seen.red.by_test.get(test) and seen.red.outcome(test) != "skipped"]:
             seen.red = seen.red.updated(self._results("red", woken, attempt=1), woken)
         seen.baseline = self._results("baseline", [*questioned, *edited] if seen.crossed else red)
-        if ordered := [test for test in self._ordered if test in seen.baseline.by_test]:
-            whole = Results(self._lab.run(self._split.old).results)
-            seen.baseline = seen.baseline.updated(whole, [test for test in ordered if whole.failure(test)])
+        needy = self._compare_with_whole(seen, surprising)
+        if needy and seen.crossed:
+            seen.red = Results(self._run_whole("red").results)
         # Before a failure is blamed on the change, the old code must pass more than once.
-        blamed = [
-            test
-            for test in (*failing, *seen.replay.having("failed"), *seen.flaky)
-            if seen.baseline.outcome(test) == "passed"
-        ]
+        blamed = [test for test in surprising if seen.baseline.outcome(test) == "passed"]
         blamed = [test for test in blamed if test in failing or not any(map(seen.red.failure, lineage.heirs(test)))]
-        for attempt in range(1, RERUNS + 1):
-            seen.flaky_before |= set(self._results("baseline", blamed, attempt).having("failed")) & set(blamed)
+        again = [self._results("baseline", blamed, attempt) for attempt in range(1, RERUNS + 1)]
+        for test in blamed:
+            failures = sum(one.outcome(test) == "failed" for one in again)
+            if failures < RERUNS if test in needy else failures:
+                seen.flaky_before.add(test)
+
+    def _compare_with_whole(self, seen: Observed, tests: list[str]) -> list[str]:
+        """Run alone, a test can pass or fail for want of the tests before it. Gives those that fail only alone."""
+
+        def in_doubt(test: str) -> bool:
+            before, now = seen.baseline.failure(test), seen.green.failure(test)
+            return not (now and now.message == before.message) if before else test in self._ordered
+
+        doubted = [test for test in dict.fromkeys(tests) if test in seen.baseline.by_test and in_doubt(test)]
+        if not doubted:
+            return []
+        whole = Results(self._run_whole("baseline").results)
+        differing = [test for test in doubted if whole.outcome(test) not in (None, seen.baseline.outcome(test))]
+        seen.baseline = seen.baseline.updated(whole, differing)
+        return [test for test in differing if whole.outcome(test) == "passed"]
+
+    def _run_whole(self, cell: Cell) -> Run:
+        tree = self._trees[cell]
+        return self._whole.get(tree.name) or self._lab.run(tree)
 
     def is_whole(self, cell: Cell) -> bool:
         return self._trees[cell].name in self._whole

@@ -72,7 +72,7 @@ class Proof:
         if sabotage.probes and (everything or quiet or not self._is_refused()):
             lab.bench.progress("Sabotaging the changed code")
             saboteur = Saboteur(lab, split.new, seen.green_run, seen.excused, seen.lineage.fresh)
-            sabotage.carry_out(saboteur, seen, split.new, report)
+            sabotage.carry_out(saboteur, seen, self._code, split.new, report)
         elif targets:
             report.unchecked.append("Sabotage, which waits until the refusals are mended")
         asking.result() if asking else ask()

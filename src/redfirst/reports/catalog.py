@@ -111,6 +111,11 @@ CATALOG = {
         " every test still passed. That was confirmed in a fresh process, with the edit on disk.",
         "Assert the exact result or effect, so that this sabotage fails a test.",
     ),
+    "code-rearranged": Entry(
+        "No test pins this changed code, but it uses just the operators, literals and outside names that the old code"
+        " did, as when a variable or a helper is brought in. It may still behave differently.",
+        "Add a test that pins it, or have the owner confirm that it does what it did.",
+    ),
     "not-checked-here": Entry(
         "Nothing pins this changed code, but the tests that could are skipped or failing here, or the code is for"
         " another platform, interpreter or set of packages.",

@@ -57,7 +57,7 @@ def _for_findings(catches: list[Catch], tree: Tree) -> Iterator[Proposal]:
             yield Proposal(
                 kind, times, "lint rule", f"Refuse {_BY_SYNTAX[kind]} outright, with a rule in {checks.FOLDER}"
             )
-        elif places and kind in ("code-untested", "code-unpinned"):
+        elif places and kind in ("code-untested", "code-unpinned", "code-rearranged"):
             for path in places:
                 action = f"Give {path} a table of exact cases, so that each new branch needs only a row"
                 yield Proposal(f"{kind} in {path}", len(paths[path]), "test", action)

@@ -20,6 +20,7 @@ from redfirst.languages.python.source import (
     leaf,
     tokens,
 )
+from redfirst.languages.python.spelling import without_last_none
 
 _FOR_DISPLAY = re.compile(r"(^|_)repr(_|$)|^__rich\w+__$")
 _ARITHMETIC = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
@@ -34,7 +35,7 @@ def read_code(path: str, content: bytes, lines: Sequence[range]) -> Code:
             if not touches(lines, first_line(node), node.end_lineno or 0):
                 continue
             if isinstance(node, Def):
-                meaning = tokens(decorators(node), node.args, node.body) + async_mark(node)
+                meaning = tokens(decorators(node), node.args, without_last_none(node.body)) + async_mark(node)
                 function = Function(prefix + node.name, first_line(node), node.end_lineno or 0, meaning, [])
                 if not _FOR_DISPLAY.search(node.name):
                     function.branches = branches_of(path, source, node, elsewhere)

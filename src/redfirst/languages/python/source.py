@@ -14,6 +14,7 @@ Located = ast.stmt | ast.expr | ast.excepthandler | ast.pattern
 
 _SILENT_FIELDS = {"ctx", "annotation", "returns", "type_comment", "type_params", "kind", "simple"}
 _BLOCK_FIELDS = {"body", "orelse", "finalbody", "handlers", "cases"}
+_ALIASES = {"IOError": "OSError", "EnvironmentError": "OSError"}
 
 
 class Source:
@@ -127,7 +128,7 @@ def tokens(*nodes: object, blocks: bool = True) -> Tokens:
             if node is not None:
                 found.append(str(node))
         elif isinstance(node, ast.Name):
-            found.append(f"${node.id}" if isinstance(node.ctx, ast.Store) else node.id)
+            found.append(f"${node.id}" if isinstance(node.ctx, ast.Store) else _ALIASES.get(node.id, node.id))
         elif isinstance(node, ast.arg):
             found.append(f"${node.arg}")
         elif isinstance(node, ast.Constant):

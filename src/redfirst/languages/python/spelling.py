@@ -45,6 +45,14 @@ def without_temporary(block: list[ast.stmt]) -> list[ast.stmt]:
     return block
 
 
+def without_last_none(body: list[ast.stmt]) -> list[ast.stmt]:
+    """A function gives None at its end anyway."""
+    match body[-1]:
+        case ast.Return(None | ast.Constant(None)):
+            return body[:-1]
+    return body
+
+
 def _restructured(node: ast.stmt) -> ast.stmt:
     match node:
         case ast.If(outer, [ast.If(inner, body, [])], []):
@@ -55,6 +63,8 @@ def _restructured(node: ast.stmt) -> ast.stmt:
             return _restructured(ast.If(test, [ast.Return(one)], [ast.Return(other)]))
         case ast.Assign([ast.Name()] as names, ast.IfExp(test, one, other)):
             return _restructured(ast.If(test, [ast.Assign(names, one)], [ast.Assign(names, other)]))
+        case ast.Expr(ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), value], [])) if _is_plain(name):
+            return ast.Assign([ast.Attribute(owner, name)], value)
         case ast.With(outer_items, [ast.With(items, body)]):
             return _restructured(ast.With([*outer_items, *items], body))
         case ast.For(ast.Name(name), values, [ast.Expr(ast.Yield(ast.Name(used)))], []) if name == used:
@@ -100,10 +110,36 @@ def _chain(node: ast.BoolOp) -> ast.expr | None:
             values = [_equal_to(subject, part) for part in node.values]
             if all(values):
                 return ast.Compare(subject, [ast.In()], [ast.Tuple([*filter(None, values)])])
+    for at, pair in enumerate(itertools.pairwise(node.values if isinstance(node.op, ast.Or) else ())):
+        if either := _either_class(*pair):
+            rest = [*node.values[:at], either, *node.values[at + 2 :]]
+            return ast.BoolOp(node.op, rest) if rest[1:] else either
     parts = []
     for part in node.values:
         parts += part.values if isinstance(part, ast.BoolOp) and type(part.op) is type(node.op) else [part]
     return ast.BoolOp(node.op, parts) if len(parts) > len(node.values) else None
+
+
+def _either_class(one: ast.expr, other: ast.expr) -> ast.expr | None:
+    match one, other:
+        case (
+            ast.Call(ast.Name("isinstance") as test, [ast.Name(name) as subject, first]),
+            ast.Call(ast.Name("isinstance"), [ast.Name(again), second]),
+        ) if name == again:
+            return ast.Call(test, [subject, ast.Tuple([*_classes(first), *_classes(second)])], [])
+    return None
+
+
+def _classes(node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.BinOp(left, ast.BitOr(), right):
+            return [*_classes(left), *_classes(right)]
+    return node.elts if isinstance(node, ast.Tuple) else [node]
+
+
+def _is_plain(attribute: str) -> bool:
+    """After a dot, a name with two underscores would be mangled."""
+    return not attribute.startswith("__")
 
 
 def _equal_to(subject: ast.expr, test: ast.expr) -> ast.expr | None:
@@ -134,6 +170,14 @@ def _call(node: ast.Call) -> Any:
             return (ast.ListComp if kind == "list" else ast.SetComp)(item, loops)
         case ast.Call(ast.Name("dict"), [ast.GeneratorExp(ast.Tuple([key, value]), loops)], []):
             return ast.DictComp(key, value, loops)
+        case ast.Call(ast.Name("isinstance"), [subject, ast.BinOp(_, ast.BitOr()) as union], []):
+            return ast.Call(node.func, [subject, ast.Tuple(_classes(union))], [])
+        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name))], []) if _is_plain(name):
+            return ast.Attribute(owner, name)
+        case ast.Call(ast.Name("range"), [ast.Constant(0), stop], []) if not isinstance(stop, ast.Starred):
+            return ast.Call(node.func, [stop], [])
+        case ast.Call(ast.Attribute(_, "encode" | "decode"), [ast.Constant("utf-8" | "utf8" | "UTF-8")], []):
+            return ast.Call(node.func, [], [])
         case ast.Call(ast.Name("zip"), args, [ast.keyword("strict", ast.Constant(False))]):
             return ast.Call(node.func, args, [])
         case ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), args, named):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from redfirst.languages.base import Branch, Mutant
 from redfirst.model import BranchRecord, Finding, MutantRecord, Report
+from redfirst.proof.code_change import CodeChange
 from redfirst.proof.judge import Observed
 from redfirst.proof.sabotage.saboteur import Group, Saboteur
 from redfirst.proof.sabotage.unpinned import Target, Unpinned, explain, worth_saying
@@ -31,11 +32,11 @@ class Sabotage:
         self._fates: dict[str, Fate] = {}
         self.probes = [*self._knockouts.values(), *self._fine]
 
-    def carry_out(self, saboteur: Saboteur, seen: Observed, tree: Tree, report: Report) -> None:
+    def carry_out(self, saboteur: Saboteur, seen: Observed, code: CodeChange, tree: Tree, report: Report) -> None:
         report.unchecked += (f"{path}: no test is expected to run it" for path in self._set_aside(seen.green_run))
         for found in saboteur.attack(self._groups(saboteur)):
             self._fates |= {key: fate for key, fate in found.items() if self._outcome(key) != "killed"}
-        unpinned = self._confirm_knockouts(saboteur)
+        unpinned = self._confirm_knockouts(saboteur, code)
         notes = [] if unpinned else self._notes()  # beside a refusal they would only distract
         shaky = [mutant for mutant in self.probes if self._is_shaky(mutant, saboteur, tree)]
         shaky = [mutant for mutant in shaky if all(mutant is not one.mutant for one in unpinned)]
@@ -66,12 +67,16 @@ class Sabotage:
         sample = [mutant for mutant in cheap if not saboteur.is_loaded_early(mutant)][:SAMPLE]
         return [*(Group(branch.knockouts) for _, _, branch in self._targets), *(Group([mutant]) for mutant in sample)]
 
-    def _confirm_knockouts(self, saboteur: Saboteur) -> list[Unpinned]:
+    def _confirm_knockouts(self, saboteur: Saboteur, code: CodeChange) -> list[Unpinned]:
         """A confirmation may kill or discard the survivor that would be shown, and then the next one steps up."""
         confirmed: set[Mutant] = set()
         while True:
-            survivors = [(target, mutant) for target in self._targets if (mutant := self._survivor(target[2]))]
-            shown = [*worth_saying(Unpinned(*t, m, self._outcome(m.id) == "survived") for t, m in survivors)]
+            survivors = (
+                Unpinned(path, function, branch, m, self._outcome(m.id) == "survived", code.is_rearranged(branch))
+                for path, function, branch in self._targets
+                if (m := self._survivor(branch))
+            )
+            shown = [*worth_saying(survivors)]
             doubted = [one.mutant for one in shown if one.mutant not in confirmed]
             if not doubted:
                 return shown

@@ -22,10 +22,13 @@ class Unpinned(NamedTuple):
     branch: Branch
     mutant: Mutant  # the survivor to show
     reached: bool
+    rearranged: bool
 
     def is_explained_by(self, other: "Unpinned") -> bool:
         """It lies in a branch that never runs, or emptying it is harmless because of a branch in it."""
         ours, theirs = self.branch, other.branch
+        if other.rearranged and not self.rearranged:
+            return False  # a question must not hide a refusal
         if self.mutant == other.mutant and ours.line != theirs.line:
             return ours.line < theirs.line
         if not self.reached:
@@ -67,7 +70,7 @@ def _skipped_here(seen: Observed, tree: Tree) -> Iterator[tuple[str, set[str]]]:
 
 
 def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, skipped: dict[str, set[str]]) -> Finding:
-    path, function, branch, mutant, reached = one
+    path, function, branch, mutant, reached, _ = one
     what = function.name if branch is function.branches[0] else f"this branch of {function.name}"
     others = (other for part in function.branches for other in part.knockouts)
     if not reached and what == function.name and any(map(saboteur.reaching, others)):
@@ -83,6 +86,9 @@ def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, skipped: dict[st
         if unusable:
             why = f"{name_of(unusable[0])} cannot be used here"
         return Finding("not-checked-here", "needs-human", path, branch.line, f"Nothing pins {what}: {why}", evidence)
+    if one.rearranged:
+        fact = f"No test {'pins' if reached else 'runs'} {what}, but it looks only rearranged"
+        return Finding("code-rearranged", "needs-human", path, branch.line, fact, evidence)
     if not reached:
         return Finding("code-untested", "refused", path, branch.line, f"No test runs {what}", evidence)
     names = ", ".join(map(name_of, reaching[:2])) + f" and {len(reaching) - 2} more" * (len(reaching) > 2)

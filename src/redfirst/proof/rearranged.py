@@ -1,0 +1,115 @@
+"""Tell code that is only put another way from code that says something new.
+
+Such code may still behave differently, so it is never proven without a test. It is only not refused.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from redfirst.languages.base import GLUE, Branch, Code, Function, Tokens
+
+_BOUND = re.compile(r"(\.?\b\w+) *(?::[\w .,|\[\]]{1,80})?=(?!=)|\b(?:def|class|as) (\w+)")
+_ELDERS = 20  # tried for one branch
+
+
+class Side:
+    """The changed code before or after, with what only this side has."""
+
+    def __init__(self, files: Mapping[str, Code], text: str, other_text: str) -> None:
+        self.functions = {(path, one.name): one for path, code in files.items() for one in code.functions}
+        others = {spelled for word in re.findall(r"\.?\w+", other_text) for spelled in (word, word.lstrip("."))}
+        self.own_names = {name.lstrip(".") for found in _BOUND.findall(text) for name in set(found) - others}
+        self._helpers = {name: one for one in self.functions.values() if (name := _leaf(one)) not in others}
+
+    def helpers_of(self, function: Function) -> list[Function]:
+        """Once for each call."""
+        return [self._helpers[token] for token in function.tokens if token in self._helpers]
+
+    def parts(self) -> Iterator[tuple[Branch, "_Part"]]:
+        for function in self.functions.values():
+            variables = _variables(function)
+            yield from ((branch, _Part(branch.tokens, function, variables)) for branch in function.branches)
+
+
+class _Part(NamedTuple):
+    tokens: Tokens
+    function: Function
+    variables: set[str]  # of the whole function
+
+    def key(self) -> Tokens:
+        return tuple(sorted(_words(self.tokens, self.variables).elements()))
+
+
+def rearranged(old: Side, new: Side) -> Iterator[Branch]:
+    """The branches of a function that says nothing new, and those that say just what a lost branch did."""
+    for key in old.functions.keys() & new.functions.keys():
+        before, after = old.functions[key], new.functions[key]
+        inlined, extracted = old.helpers_of(before), new.helpers_of(after)
+        if (inlined or extracted) and _with_helpers(before, inlined) == _with_helpers(after, extracted):
+            yield from (branch for part in (after, *extracted) for branch in part.branches)
+        elif _is_rename(before.tokens, after.tokens, old, new) or _says_the_same(_whole(before), _whole(after)):
+            yield from after.branches
+
+    gone = Counter(part.tokens for _, part in old.parts()) - Counter(part.tokens for _, part in new.parts())
+    elders: dict[Tokens, list[_Part]] = {}
+    for _, part in old.parts():
+        if gone[part.tokens] and len(part.key()) > 2:
+            elders.setdefault(part.key(), []).append(part)
+    for branch, part in new.parts():
+        for elder in elders.get(part.key(), [])[:_ELDERS]:
+            if _says_the_same(elder, part) if elder.function.name == part.function.name else _is_moved(elder, part):
+                yield branch
+
+
+def _says_the_same(old: _Part, new: _Part) -> bool:
+    """Variables may come and go. A new one may stand for what was spelled out several times."""
+    passing = old.variables ^ new.variables
+    was, now = _words(old.tokens, passing), _words(new.tokens, passing)
+    is_shortened = new.variables - old.variables and now.keys() == was.keys() and now <= was
+    # With the same shape, one thing stands in another's place, and that is meant to matter.
+    return bool(now == was or is_shortened) and Counter(_glue(old.tokens)) != Counter(_glue(new.tokens))
+
+
+def _is_moved(old: _Part, new: _Part) -> bool:
+    """The same but for its variables, one for one."""
+    if len(old.tokens) != len(new.tokens):
+        return False
+    pairs = {(a.lstrip("$"), b.lstrip("$")) for a, b in zip(old.tokens, new.tokens, strict=True)}
+    names = [(a, b) for a, b in pairs if a != b]
+    return len(dict(names)) == len(names) and all(a in old.variables and b in new.variables for a, b in names)
+
+
+def _is_rename(before: Tokens, after: Tokens, old: Side, new: Side) -> bool:
+    """They differ only where a name that is defined no more gives way to a newly defined one."""
+    return len(before) == len(after) and all(
+        a == b or (a in old.own_names and b in new.own_names) for a, b in zip(before, after, strict=True)
+    )
+
+
+def _with_helpers(function: Function, helpers: list[Function]) -> Counter[str]:
+    words = sum((_words(one.tokens, _variables(one)) for one in (function, *helpers)), Counter[str]())
+    calls = (word for one in helpers for word in (_leaf(one), *["<Attribute>"] * ("." in one.name)))
+    return words - Counter(calls)
+
+
+def _words(tokens: Tokens, variables: Collection[str]) -> Counter[str]:
+    """Operators, literals and names, in no order."""
+    return Counter(token for token in tokens if not (GLUE.fullmatch(token) or token[:1] == "$" or token in variables))
+
+
+def _glue(tokens: Tokens) -> Iterator[str]:
+    return filter(GLUE.fullmatch, tokens)
+
+
+def _whole(function: Function) -> _Part:
+    return _Part(function.tokens, function, _variables(function))
+
+
+def _variables(function: Function) -> set[str]:
+    return {token[1:] for token in function.tokens if token.startswith("$")}
+
+
+def _leaf(function: Function) -> str:
+    return function.name.rpartition(".")[2]

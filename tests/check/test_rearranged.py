@@ -1,0 +1,79 @@
+"""Untested code that is only put another way is the owner's call. With anything new in it, it is refused."""
+
+import pytest
+
+LABEL = """
+class Parcel:
+    def __init__(self, weight):
+        self.weight = weight
+
+    def label(self, name, zone):
+        if self.weight > 30:
+            return name.strip().upper() + zone.lower()
+        return name
+"""
+RESULT = "return name.strip().upper() + zone.lower()"
+HELPER = "\ndef shout(text):\n    return text.strip().upper()\n"
+CASES = {
+    "a temporary": (True, (RESULT, "loud = name.strip().upper()\n            return loud + zone.lower()")),
+    "a helper": (True, ("name.strip().upper()", "shout(name)"), ("\nclass", f"{HELPER}\nclass")),
+    "a renamed attribute": (True, ("self.weight", "self.kilos")),
+    "a moved boundary": (False, ("> 30", ">= 30")),
+    "another variable": (False, ("zone.lower", "name.lower")),
+    "swapped operands": (False, (RESULT, "return zone.lower() + name.strip().upper()")),
+    "a new condition": (False, (RESULT, f"if name:\n                {RESULT}")),
+    "a new argument": (False, ("strip()", "strip(zone)")),
+    "a negation": (False, ("self.weight > 30", "not self.weight > 30")),
+    "a lost call": (False, (".strip()", "")),
+    "a repeated call": (False, ("return name\n", "return name.upper()\n")),
+    "another method": (False, ("lower", "title")),
+    "a helper that does more": (False, ("name.strip().upper()", "shout(name)[:9]"), ("\nclass", f"{HELPER}\nclass")),
+    "a further use of a helper": (False, ("return name\n", "return shout(name)\n"), ("\nclass", f"{HELPER}\nclass")),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_only_code_with_nothing_new_goes_to_the_owner(shop, case):
+    is_rearranged, *edits = CASES[case]
+    code = LABEL
+    for old, new in edits:
+        assert old in code
+        code = code.replace(old, new)
+    shop.commit({"parcel.py": LABEL})
+
+    outcome = shop.write({"parcel.py": code}).check().outcome
+
+    assert outcome == "needs-human code-rearranged" if is_rearranged else outcome.startswith("refused")
+    assert is_rearranged or "code-untested" in outcome
+
+
+def test_a_branch_that_moves_with_other_variables_is_told_from_new_code_beside_it(shop):
+    old = (
+        "def parse(url):\n    kept = {}\n    if 'ttl' in url:\n        kept['ttl'] = int(url['ttl'])\n    return kept\n"
+    )
+    new = (
+        "def parse(query):\n    return options(query, {'v': 2})\n"
+        "def options(given, found):\n"
+        "    if 'ttl' in given:\n        found['ttl'] = int(given['ttl'])\n    return found\n"
+    )
+    test = "import urls\ndef test_parse():\n    assert urls.parse({}) == {'v': 2}\n"
+    shop.commit({"urls.py": old})
+
+    assert shop.write({"urls.py": new, "test_urls.py": test}).check().outcome == "needs-human code-rearranged"
+    assert shop.replace("urls.py", "int(", "float(").check().outcome == "refused code-untested"
+
+
+def test_a_rearranged_branch_does_not_hide_new_code_inside_it(shop):
+    shop.commit({"parcel.py": LABEL})
+    shop.replace("parcel.py", "        if self.weight", "        kilos = self.weight\n        if kilos")
+
+    assert shop.replace("parcel.py", "lower", "title").check().outcome == "refused code-rearranged code-untested"
+
+
+def test_a_renamed_private_method_is_no_change(shop):
+    code = (
+        "class A:\n    def __old(self):\n        return self.size * 2\n    def f(self):\n        return self.__old()\n"
+    )
+    shop.commit({"a.py": code})
+
+    assert shop.write({"a.py": code.replace("__old", "__new")}).check().outcome == "proven"
