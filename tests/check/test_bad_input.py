@@ -84,7 +84,7 @@ def test_an_error_is_also_a_json_object(project):
 def test_too_much_changed_source_is_refused_before_it_is_parsed(shop, name, line, count):
     files = {f"{folder}/{name}": f"{line}\n".encode() * count for folder in ("one", "two", "three")}
     said = shop.write(files).audit().outcome
-    assert said.startswith("error the changed source comes to") and "the limit is 3 MB" in said and f"/{name}" in said
+    assert said.startswith("error the changed source comes to") and "limit is 3.8 MB" in said and f"/{name}" in said
 
 
 def test_unchanged_lines_and_generated_files_do_not_count_towards_that(shop):

@@ -7,7 +7,7 @@ from redfirst.languages import language_of
 from redfirst.proof.code_change import _GENERATED, MAX_SOURCE_BYTES
 from redfirst.proof.split import Split
 
-MAX_CHANGED_BYTES = 3_000_000
+MAX_CHANGED_BYTES = 3_800_000
 FUNCTION_BYTES = 400  # however short it is, a function takes about as much memory as this much other source
 # A guess from the text, since parsing is what takes the memory.
 _FUNCTION = re.compile(rb"\b(?:def|fn|fun|func|function|void|(?:public|private|protected) \S+ \w+(?=\())\b|=>")
@@ -29,7 +29,7 @@ def require_readable_size(split: Split) -> None:
         largest = max(sizes, key=lambda path: sizes[path])
         raise RedfirstError(
             f"the changed source comes to {total / 10**6:.1f} MB, with {FUNCTION_BYTES} bytes added for each function,"
-            f" and the limit is {MAX_CHANGED_BYTES // 10**6} MB. The largest part is {largest}."
+            f" and the limit is {MAX_CHANGED_BYTES / 10**6} MB. The largest part is {largest}."
             " Split the change, pass a nearer --base, or add generated files to .gitignore"
         )
 
