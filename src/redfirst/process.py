@@ -40,7 +40,7 @@ def run(
     """Run to the end, or until `expired` says so. With `writable`, only those folders can be changed."""
     argv = ["sh", "-c", command] if isinstance(command, str) else list(command)
     disks = [cwd, Path(env.get("TMPDIR") or cwd)]
-    require_room(disks)
+    _require_room(disks)
     child = _start(argv, cwd, env, writable)
     assert child.stdout
     _running.add(child.pid)
@@ -52,28 +52,36 @@ def run(
         start_new_session=True,
     )
     output = bytearray()
-    timed_out, looked = False, 0.0
     with child, minder, contextlib.ExitStack() as ending:
         ending.callback(_running.discard, child.pid)
         pipe = child.stdout.fileno()
-        # A server left running by the tests keeps the pipe open, so the child's exit ends the wait.
-        while child.poll() is None and not (timed_out := expired()):
+
+        def has_ended() -> bool:
             if select.select([pipe], [], [], 0.05)[0]:
-                chunk = os.read(pipe, 1 << 16)
-                output += chunk
+                output.extend(chunk := os.read(pipe, 1 << 16))
                 del output[:-OUTPUT_BYTES]
                 if not chunk:
                     time.sleep(0.001)
-            if time.monotonic() > looked + 0.02:  # a runner keeps a test's output in a file, however endless
-                looked = time.monotonic()
-                require_room(disks)
+            return child.poll() is not None  # a server left running by the tests keeps the pipe open
+
+        timed_out = wait(has_ended, expired, disks)
         if select.select([pipe], [], [], 0)[0]:
             output += os.read(pipe, 1 << 20)
-    require_room(disks)
     return Done(child.returncode, output.decode(errors="replace"), timed_out)
 
 
-def require_room(folders: Sequence[Path]) -> None:
+def wait(has_ended: Callable[[], bool], expired: Callable[[], bool], disks: Sequence[Path]) -> bool:
+    """Whether the time ran out first. `has_ended` blocks for a moment."""
+    timed_out, looked = False, 0.0
+    while not has_ended() and not (timed_out := expired()):
+        if time.monotonic() > looked + 0.02:  # a runner keeps a test's output in a file, however endless
+            looked = time.monotonic()
+            _require_room(disks)
+    _require_room(disks)
+    return timed_out
+
+
+def _require_room(folders: Sequence[Path]) -> None:
     """On a full disk any test can fail, and that would pass for a kill or for a test that was red first."""
     for folder in filter(os.path.isdir, folders):
         disk = os.statvfs(folder)

@@ -12,12 +12,12 @@ from redfirst.errors import ConfigError, RunnerError
 from redfirst.proof.split import Split
 from redfirst.repo.git import Repo
 from redfirst.repo.snapshot import Snapshot
+from redfirst.runners import managers
 from redfirst.runners.base import Runner
 
 FILE = "AGENTS.md"
 IMPORTERS = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
 _BARE_COMMANDS = {"go test": "go test ./...", "command": ""}  # where the runner's name is not its command
-_PYTHON_MANAGERS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile": "pipenv"}
 _DONE = """
 ## Done means
 
@@ -74,7 +74,7 @@ def _bare_command(runner: Runner, split: Split) -> str:
     """An agent's shell has no environment activated, so a Python project's manager goes first."""
     if runner.name != "pytest":
         return _BARE_COMMANDS.get(runner.name, runner.name)
-    files = ((folder + name, tool) for folder in (runner.folder, "") for name, tool in _PYTHON_MANAGERS.items())
+    files = ((folder + name, tool) for folder in (runner.folder, "") for name, tool in managers.PYTHON.items())
     return next((f"{tool} run pytest" for path, tool in files if path in split.new.entries), "pytest")
 
 

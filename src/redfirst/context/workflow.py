@@ -9,6 +9,7 @@ from redfirst.context.parts import Part
 from redfirst.errors import RedfirstError
 from redfirst.model import digest
 from redfirst.repo.git import Repo
+from redfirst.runners import managers
 
 PATH = ".github/workflows/redfirst.yml"
 _MARK = "# Written by `redfirst init`. Once you edit it, redfirst leaves it alone. {}\n"
@@ -31,29 +32,27 @@ jobs:
           # Only the run that adding the label starts accepts the questions, so a later push asks again.
           accept: ${{ github.event.label.name == 'redfirst-accept' && 'needs-human' || '' }}
 """
-# For each kind of project, the first file that is there says how to install it.
-_INSTALLS = [
-    {
-        "uv.lock": "pipx run uv sync --all-extras",
-        "poetry.lock": "pipx install poetry && poetry install --all-extras",
-        "pdm.lock": "pipx run pdm install --group :all",
-        "Pipfile": "pipx install pipenv && pipenv install --dev",
-        "requirements.txt": "python3 -m venv .venv && .venv/bin/pip install pytest -r requirements.txt",
-        "pyproject.toml": "python3 -m venv .venv && .venv/bin/pip install pytest --editable .",
-    },
-    {
-        "pnpm-lock.yaml": "corepack enable && pnpm install --frozen-lockfile",
-        "yarn.lock": "corepack enable && yarn install",
-        "package-lock.json": "npm ci",
-    },
-]
+# For each kind of project, the first file that is there, and has a command, says how to install it.
+_KINDS = [managers.PYTHON | {"requirements.txt": "pip -r", "pyproject.toml": "pip"}, managers.NODE]
+_INSTALLS = {
+    "uv": "pipx run uv sync --all-extras",
+    "poetry": "pipx install poetry && poetry install --all-extras",
+    "pdm": "pipx run pdm install --group :all",
+    "pipenv": "pipx install pipenv && pipenv install --dev",
+    "pip -r": "python3 -m venv .venv && .venv/bin/pip install pytest -r requirements.txt",
+    "pip": "python3 -m venv .venv && .venv/bin/pip install pytest --editable .",
+    "pnpm": "corepack enable && pnpm install --frozen-lockfile",
+    "yarn": "corepack enable && yarn install",
+    "npm": "npm ci",
+}
 
 
 def workflow(repo: Repo, action: str | None) -> Part:
     action = action or _installed_from()
     if not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+", action):
         raise RedfirstError("the workflow must name the GitHub repository of redfirst. Pass --action OWNER/REPO@COMMIT")
-    commands = ([line for name, line in kind.items() if (repo.root / name).exists()] for kind in _INSTALLS)
+    used = ([tool for file, tool in kind.items() if (repo.root / file).exists()] for kind in _KINDS)
+    commands = ([_INSTALLS[tool] for tool in tools if tool in _INSTALLS] for tools in used)
     setup = "".join(f"      - run: {lines[0]}\n" for lines in commands if lines)
     return part(_TEXT.replace("<setup>", setup).replace("<action>", action))
 

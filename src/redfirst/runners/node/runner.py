@@ -8,13 +8,14 @@ from pathlib import Path
 
 from redfirst.languages import SOURCE_SUFFIXES
 from redfirst.model import Role
+from redfirst.runners import managers
 from redfirst.runners.base import Fate, Job, Run, Runner, Trial, Workspace
 from redfirst.runners.node import layout, packages, scripts
 from redfirst.runners.node.modules import find_node, link_modules
 from redfirst.runners.node.packages import Package
 
 _TITLES = {"vitest": "Vitest", "jest": "Jest", "node": "node --test", "playwright": "Playwright"}
-_MANAGERS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
+_MANAGERS = {"pnpm-workspace.yaml": "pnpm"} | managers.NODE
 _DATABASES = {"pg", "postgres", "mysql", "mysql2", "mongodb", "mongoose", "redis", "ioredis", "@prisma/client", "mssql"}
 # Left by a test run that redfirst itself was started from.
 _INHERITED = ("NODE_TEST_CONTEXT", "REDFIRST_RUNNER", "REDFIRST_PORTS", "FORCE_COLOR")

@@ -41,13 +41,12 @@ class Standby:
 
     def serve(self, job: Job, progress: Callable[[], object]) -> None:
         """Have it carry out the job's orders, and wait for that."""
-        assert self._line
-        expired = job.timer(progress)
+        line = self._line
+        assert line
         with contextlib.closing(self), contextlib.suppress(ConnectionError):
-            self._line.send(b"!")
-            while not select.select([self._line], [], [], 0.02)[0] and not expired():
-                process.require_room([job.checkout.root, job.checkout.temp])
-        process.require_room([job.checkout.root, job.checkout.temp])
+            line.send(b"!")
+            disks = [job.checkout.root, job.checkout.temp]
+            process.wait(lambda: bool(select.select([line], [], [], 0.02)[0]), job.timer(progress), disks)
         if time.monotonic() > job.deadline:
             raise OutOfTime
 

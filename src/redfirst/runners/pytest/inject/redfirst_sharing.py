@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from typing import Any
@@ -53,3 +54,12 @@ def drain() -> bool:
 
 def uses_database() -> bool:
     return any(name in sys.modules for name in _NATIVE_DRIVERS)
+
+
+def descriptors() -> dict[int, os.stat_result]:
+    """Those that are open, which a fork would share. Linux only."""
+    found = {}
+    for number in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):
+            found[number] = os.fstat(number)
+    return found

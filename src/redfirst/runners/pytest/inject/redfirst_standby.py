@@ -36,14 +36,6 @@ def leave(serve: Callable[[], None]) -> None:
             os._exit(0)
 
 
-def _descriptors() -> dict[int, os.stat_result]:
-    found = {}
-    for number in map(int, os.listdir("/proc/self/fd")):
-        with contextlib.suppress(OSError):
-            found[number] = os.fstat(number)
-    return found
-
-
 def _is_separable() -> bool:
     """Whether a copy would miss no thread, hold no lock or connection, and be slowed by no tracer."""
     monitors = getattr(sys, "monitoring", None)
@@ -51,14 +43,14 @@ def _is_separable() -> bool:
         return False
     if not os.path.isdir("/proc/self/task") or len(os.listdir("/proc/self/task")) > 1:
         return False
-    others = [status for number, status in _descriptors().items() if not redfirst_probe.owns(number)]
+    others = [status for number, status in redfirst_sharing.descriptors().items() if not redfirst_probe.owns(number)]
     return not any(stat.S_ISSOCK(one.st_mode) or (stat.S_ISREG(one.st_mode) and one.st_nlink) for one in others)
 
 
 def _drop_pipes() -> None:
     """Whatever reads this run's output waits until every writer has gone."""
     nowhere = os.open(os.devnull, os.O_RDWR)
-    for number, status in _descriptors().items():
+    for number, status in redfirst_sharing.descriptors().items():
         if stat.S_ISFIFO(status.st_mode):
             os.dup2(nowhere, number)
 

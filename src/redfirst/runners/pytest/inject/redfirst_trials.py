@@ -17,6 +17,7 @@ from typing import Any
 
 import pytest
 import redfirst_nearby  # noqa: F401  (imported once here, not in every fork)
+import redfirst_sharing
 from _pytest.assertion import util as assertion_util
 from redfirst_forks import Ending, Fork
 from redfirst_probe import ORDERS
@@ -106,18 +107,17 @@ class Worker:
 
 def _holds_connections() -> bool:
     """Whether collection left a socket or a database file open, which forks would then share."""
-    for name in os.listdir("/dev/fd"):
-        with contextlib.suppress(OSError):
-            status = os.fstat(int(name))
+    for number, status in redfirst_sharing.descriptors().items():
+        with contextlib.suppress(OSError):  # open only for writing
             is_file = stat.S_ISREG(status.st_mode) and status.st_nlink > 0
-            if stat.S_ISSOCK(status.st_mode) or (is_file and os.pread(int(name), 6, 0) == b"SQLite"):
+            if stat.S_ISSOCK(status.st_mode) or (is_file and os.pread(number, 6, 0) == b"SQLite"):
                 return True
     return False
 
 
 def serve(session: pytest.Session, names: list[tuple[str, str]], emit: Callable[..., None]) -> None:
     # Threads do not survive a fork, and macOS's system libraries do not allow one.
-    if threading.active_count() > 1 or _holds_connections() or sys.platform != "linux":
+    if sys.platform != "linux" or threading.active_count() > 1 or _holds_connections():
         return
     session.config.pluginmanager.unregister(name="redfirst-recorder")
     vars(assertion_util)["assertrepr_compare"] = lambda *_, **__: None
