@@ -82,3 +82,9 @@ def test_an_example_goes_back_into_any_layout(code, saved):
     blended = ast.parse(blend(saved(code), saved(b"def f(n):\n    '>>> f(1)'\n")))
 
     assert ast.get_docstring(blended.body[-1]) == ">>> f(1)"
+
+
+def test_a_failing_example_is_shown_with_both_answers(documented):
+    report = documented.replace("sums.py", "n * 2", "n * 3").check()
+
+    assert "double(2) gives 6, not 4" in report.finding("test-fails")["message"]

@@ -9,7 +9,7 @@ from redfirst.languages import SOURCE_SUFFIXES, language_of
 from redfirst.languages.base import FIELD, STRICT, Branch, Code, Function, Moves, Mutant, Tokens, Unparsable, touches
 from redfirst.model import Finding
 from redfirst.proof.likeness import Likeness
-from redfirst.proof.rearranged import Side, rearranged
+from redfirst.proof.rearranged import CodeSide, rearranged
 from redfirst.proof.split import Split
 from redfirst.repo.trees import Change, Tree
 
@@ -131,7 +131,7 @@ class CodeChange:
     @cached_property
     def _rearranged(self) -> set[int]:
         before, after = (b"\n".join(texts).decode(errors="replace") for texts in self._texts)
-        return set(map(id, rearranged(Side(self.old, before, after), Side(self.new, after, before))))
+        return set(map(id, rearranged(CodeSide(self.old, before, after), CodeSide(self.new, after, before))))
 
     @cached_property
     def fine_mutants(self) -> list[Mutant]:

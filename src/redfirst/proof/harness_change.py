@@ -1,5 +1,6 @@
 """What a change did to the tests, and which new tests succeed each old one."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from redfirst.languages import language_of
@@ -40,6 +41,9 @@ class Side:
             called = (helper for name in sorted(caller.calls) for helper in self._by_name.get(name, ()))
             queue += [found.setdefault(id(helper), helper) for helper in called if id(helper) not in found]
         return queue[1:]
+
+    def names_called_by(self, tests: Iterable[Test]) -> set[str]:
+        return {name for test in tests for part in (test, *self.helpers_of(test)) for name in part.calls if name}
 
 
 class HarnessChange:

@@ -67,9 +67,9 @@ class Lab(contextlib.ExitStack):
         with self._slots:  # released only once the second thread has ended
             return bool(super().__exit__(*details))
 
-    def beside(self, work: Callable[[], T], *, safe: bool = True) -> "Future[T]":
+    def beside(self, work: Callable[[], T]) -> "Future[T]":
         """Start work in a second checkout, or do it now if it could collide with other work."""
-        if safe and not self.alone and self.workers > 1:
+        if not self.alone and self.workers > 1:
             return self._beside.submit(work)
         done: Future[T] = Future()
         done.set_result(work())

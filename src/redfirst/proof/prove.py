@@ -56,29 +56,40 @@ class Proof:
         built = seen.green_run.reach_by_file()
         for path, _, branch in targets:
             branch.elsewhere |= path not in built and lab.runner.is_elsewhere(path)
-        weakened = self._doubted()
-        passing = not seen.green.having("failed") and not seen.replay.having("failed")
-        quiet = passing and seen.green_run.shared == []
-        # With no refusal in sight, sabotage goes first: the checkout still holds the green run's build.
-        later = passing and not quiet and not seen.green_run.code and seen.green_run.finished and not self._is_refused()
+        self._experiment(seen, sabotage, everything=everything)
+        self._follow_up(seen)
 
-        def ask() -> None:
+    def _experiment(self, seen: Observed, sabotage: Sabotage, *, everything: bool) -> None:
+        """With no refusal in sight, sabotage comes before the judge: the checkout still holds the green run's build."""
+        lab, green, weakened = self._lab, seen.green_run, self._doubted()
+
+        def ask_old_code() -> None:
             lab.bench.progress("Running the tests in question on the old code")
             self._observer.ask_old_code(seen, weakened)
 
-        asking = None if later else lab.beside(ask, safe=quiet)
-        if not (quiet or later):
+        def knock_out() -> None:
+            if sabotage.probes:
+                lab.bench.progress("Sabotaging the changed code")
+                saboteur = Saboteur(lab, self._split.new, green, seen.excused, seen.lineage.fresh)
+                sabotage.carry_out(saboteur, seen, self._code, self._split.new, self._report)
+
+        passing = not seen.green.having("failed") and not seen.replay.having("failed")
+        if passing and green.shared == []:  # no two tests can collide
+            asking = lab.beside(ask_old_code)
+            knock_out()
+            asking.result()
             self._judge(seen)
-        if sabotage.probes and (everything or quiet or not self._is_refused()):
-            lab.bench.progress("Sabotaging the changed code")
-            saboteur = Saboteur(lab, split.new, seen.green_run, seen.excused, seen.lineage.fresh)
-            sabotage.carry_out(saboteur, seen, self._code, split.new, report)
-        elif targets:
-            report.unchecked.append("Sabotage, which waits until the refusals are mended")
-        asking.result() if asking else ask()
-        if quiet or later:
+        elif passing and green.finished and not green.code and not self._is_refused():
+            knock_out()
+            ask_old_code()
             self._judge(seen)
-        self._follow_up(seen)
+        else:
+            ask_old_code()
+            self._judge(seen)
+            if everything or not self._is_refused():
+                knock_out()
+            elif sabotage.probes:
+                self._report.unchecked.append("Sabotage, which waits until the refusals are mended")
 
     def _run_share(self, shards: Shards, sabotage: Sabotage) -> None:
         """Every shard with mutants makes the green run, which says which tests reach each of them."""

@@ -14,7 +14,7 @@ _BOUND = re.compile(r"(\.?\b\w+) *(?::[\w .,|\[\]]{1,80})?=(?!=)|\b(?:def|class|
 _ELDERS = 20  # tried for one branch
 
 
-class Side:
+class CodeSide:
     """The changed code before or after, with what only this side has."""
 
     def __init__(self, files: Mapping[str, Code], text: str, other_text: str) -> None:
@@ -42,7 +42,7 @@ class _Part(NamedTuple):
         return tuple(sorted(_words(self.tokens, self.variables).elements()))
 
 
-def rearranged(old: Side, new: Side) -> Iterator[Branch]:
+def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
     """The branches of a function that says nothing new, and those that say just what a lost branch did."""
     for key in old.functions.keys() & new.functions.keys():
         before, after = old.functions[key], new.functions[key]
@@ -81,7 +81,7 @@ def _is_moved(old: _Part, new: _Part) -> bool:
     return len(dict(names)) == len(names) and all(a in old.variables and b in new.variables for a, b in names)
 
 
-def _is_rename(before: Tokens, after: Tokens, old: Side, new: Side) -> bool:
+def _is_rename(before: Tokens, after: Tokens, old: CodeSide, new: CodeSide) -> bool:
     """They differ only where a name that is defined no more gives way to a newly defined one."""
     return len(before) == len(after) and all(
         a == b or (a in old.own_names and b in new.own_names) for a, b in zip(before, after, strict=True)

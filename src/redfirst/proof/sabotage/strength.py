@@ -124,9 +124,9 @@ def _mentioned(lab: Lab, split: Split, tree: Tree, test: str) -> list[tuple[str,
     side = Side()
     with contextlib.suppress(Unparsable):
         side.add(path_of(test), read_harness(tree, path_of(test)))
-    parts = [part for key, one in side.tests.items() if test.startswith(key) for part in (one, *side.helpers_of(one))]
+    names = side.names_called_by(one for key, one in side.tests.items() if test.startswith(key))
     found = []
-    for name, paths in tree.grep(sorted({name for part in parts for name in part.calls if name}), words=True).items():
+    for name, paths in tree.grep(sorted(names), words=True).items():
         for path in (
             path for path in paths if path.endswith(lab.runner.suffixes or "") and split.role(path) in ("code", "mixed")
         ):

@@ -66,7 +66,7 @@ def _skipped_here(seen: Observed, tree: Tree) -> Iterator[tuple[str, set[str]]]:
         tests = [side.tests[name] for name in names if name in side.tests]
         sometimes = [test for test in tests if all(skip.value for skip in test.skips)]
         if (sometimes or not tests) and seen.green.rows(key)[0].message != EXPECTED_FAILURE:
-            yield key, {name for test in sometimes for part in (test, *side.helpers_of(test)) for name in part.calls}
+            yield key, side.names_called_by(sometimes)
 
 
 def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, skipped: dict[str, set[str]]) -> Finding:

@@ -73,6 +73,13 @@ def _short(message: object) -> str:
     return str(message).replace(ROOT + os.sep, "")[:500]
 
 
+def _wrong_answer(error: Any) -> str:
+    """A failed doctest's own text names only the file."""
+    if type(error).__name__ != "DocTestFailure":
+        return ""
+    return f"{error.example.source.strip()} gives {error.got.strip()}, not {error.example.want.strip()}"
+
+
 class Recorder:
     def __init__(self) -> None:
         self.result: list[Any] = []
@@ -165,7 +172,7 @@ class Recorder:
         if report.failed and call.excinfo:
             file = os.path.join(ROOT, path_of(item))
             lines = [entry.lineno + 1 for entry in call.excinfo.traceback if str(entry.path) == file]
-            message = _short(call.excinfo.exconly(tryshort=True))
+            message = _short(_wrong_answer(call.excinfo.value) or call.excinfo.exconly(tryshort=True))
             self.failure = self.failure or (cause_of(call.excinfo.value), message, lines[-1] if lines else 0)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
