@@ -1,5 +1,6 @@
 """The `redfirst` command."""
 
+import gc
 import sys
 
 
@@ -9,6 +10,7 @@ def main() -> None:
         from redfirst.hooks import serve
 
         serve(sys.argv[2:])
+        gc.freeze()  # or the interpreter searches every module for garbage as it exits
     else:
         from redfirst.cli import run
 

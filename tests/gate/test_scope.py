@@ -187,5 +187,5 @@ def test_a_tool_hook_imports_nothing_heavy(fenced, event):
         return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
     ours = imported("-c", "from redfirst.__main__ import main; main()", "hook", "claude", event)
-    extra = ours - imported("-c", "import json, __future__")
+    extra = ours - imported("-c", "import gc, json, __future__")
     assert "redfirst.hooks.effects" in extra and all(name.startswith("redfirst") for name in extra), extra

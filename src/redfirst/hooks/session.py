@@ -1,7 +1,6 @@
 """What the gate remembers of one chat: above all the base, a snapshot of the work tree when the agent began."""
 
 import fcntl
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -79,7 +78,7 @@ class Chat:
         self.session.open = self.session.escalated = ""
         self.session.own_submodules = []
         self.rebase(tree)
-        shutil.rmtree(f"{self.place.folder}/drafts", ignore_errors=True)
+        _remove(f"{self.place.folder}/drafts")
         for note in ("drafted", "mend", "asked", "undelivered"):
             self.place.take(note)
         if granted := self.place.granted():
@@ -129,4 +128,10 @@ def begin_turn(place: Place, *, working: bool) -> None:
             place.leave("idle", "yes")
     for old in place.chats() if chat.new else ():
         if time.time() - Path(old.folder).stat().st_mtime > KEPT_DAYS * 86400:
-            shutil.rmtree(old.folder, ignore_errors=True)
+            _remove(old.folder)
+
+
+def _remove(folder: str) -> None:
+    import shutil  # slow to import, and most turns remove nothing
+
+    shutil.rmtree(folder, ignore_errors=True)

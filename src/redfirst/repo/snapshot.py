@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -18,6 +16,9 @@ MAX_FILE_BYTES = 500_000_000
 
 @contextmanager
 def temporary_index(repo: Repo, source: Path | None = None) -> Iterator[dict[str, str]]:
+    import shutil  # a hook that finds nothing changed needs neither
+    import tempfile
+
     (repo.state / "temp").mkdir(exist_ok=True)  # what a kill leaves there is swept up later
     with tempfile.TemporaryDirectory(dir=repo.state / "temp") as folder:
         index = Path(folder) / "index"
@@ -105,6 +106,8 @@ def _plain_index(repo: Repo) -> Path:
     kept = folder / digest(stamp)
     if kept.exists():
         return kept
+    import shutil
+
     with temporary_index(repo, source) as env:
         entries = [(entry[0], entry[2:]) for entry in split_z(repo.git("ls-files", "-vz", env=env))]
         sparse = repo.text("config", "--local", "--bool", "core.sparseCheckout", check=False) == "true"
