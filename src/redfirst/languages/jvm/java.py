@@ -23,6 +23,7 @@ _BRIDGE = """
         catch (ReflectiveOperationException error) { throw new LinkageError("no probe", error); }
     }
     static boolean on(int id) { return ON.test(id); }
+    static int at(int id) { ON.test(-Math.abs(id)); return id; }
     static <T> T near(int id, T value) { return (T) NEAR.apply(id, value); }
 """ + "".join(
     f"    static {p} near(int id, {p} value) {{ return ({p}) NEAR.apply(id, value); }}\n" for p in _PRIMITIVES

@@ -21,6 +21,7 @@ from redfirst.runners.jvm.tool import BuildTool, Fork
 
 KEPT_BUILDS = 8
 _ATTEMPTS = 6
+_RECORD = "build-2.json"  # a kept build holds calls of the probe, so a change to those needs a new number
 _OUR_FAULT = re.compile(r"unmappable|duplicate class|preview")  # the build tool has an option that we lack
 
 
@@ -54,8 +55,8 @@ class Builder:
         wanted = set(map(switch_of, mutants))
         # With its switches off, a build for mutants is the plain code, as a control needs.
         for record in (
-            *store.glob(f"{name}-*/build-1.json"),
-            *store.glob(f"{digest(self.sources, [])}-*/build-1.json"),
+            *store.glob(f"{name}-*/{_RECORD}"),
+            *store.glob(f"{digest(self.sources, [])}-*/{_RECORD}"),
         ):
             found = msgspec.json.decode(record.read_bytes(), type=Build)
             # A switch may have been rejected for its neighbour's fault, so alone it gets another try.
@@ -76,7 +77,7 @@ class Builder:
             if not errors:
                 build.switches = set(map(switch_of, left))
                 build.rejected = wanted - build.switches
-                Path(build.folder, "build-1.json").write_bytes(msgspec.json.encode(build))
+                Path(build.folder, _RECORD).write_bytes(msgspec.json.encode(build))
                 return build
             if not (blamed := _blame(errors, woven, left)):
                 return None

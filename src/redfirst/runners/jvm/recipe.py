@@ -15,6 +15,8 @@ class Recipe(Struct):
     forks: list[Fork] = []
     tests: list[str] = []  # those that the build tool ran
     unlike: list[str] = []  # those of them that pass only there
+    sources: str = ""  # a digest of those that were run
+    beyond_unlike: list[int] = []  # the switches that the `unlike` tests were seen not to reach
 
     def stored(self, job: Job) -> dict[str, Any]:
         """For use in any checkout: a NUL stands for this one."""

@@ -17,6 +17,7 @@ _PACKAGE = re.compile(r"^\s*package\s+([\w.`]+)", re.MULTILINE)
 _TOP_CLASS = re.compile(r"^(?:@\w+(?:\(.*\))? +)*(?:[a-z]+ +)*class +(\w+)", re.MULTILINE)
 _RUNS = re.compile(r"(?m)^\s*@\[?(\w+\.)*((Parameterized|Repeated)?Test|TestFactory)\b|extends \w*TestCase\b")
 _PARAMETERS = re.compile(r"(?<! )\([^()]*\)$")
+_ARRAY_TYPES = re.compile(r"(?<=\S)\([\w$., ]+\[][\w$., \[\]]*\)(?=\[\d|$)")  # parameters such as `(int[], Item)`
 _PARENT = re.compile(r"\bclass \w+[^{]*?(?:extends|implements|:) +(\w+)")
 _OF_THE_CLASS = ("", "initializationError", "classMethod", "executionError")
 _CAUSES: dict[Cause, str] = {
@@ -100,7 +101,7 @@ class TestClasses:
 
     def _split(self, path: str, reported: str) -> tuple[str, str]:
         """The method and the row of JUnit's `name(int)[1]`, or TestNG's `name[200, x](1)` and `name[0](200, x)`."""
-        name, _, row = reported.partition("[")
+        name, _, row = _ARRAY_TYPES.sub("()", reported, count=1).partition("[")
         # A name in Kotlin's backticks may itself end in brackets.
         return name if self._line(path, name) else _PARAMETERS.sub("", name), re.sub(r"](\(.*\))?$", "", row)
 

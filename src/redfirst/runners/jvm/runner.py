@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from redfirst.languages.base import Mutant, Unparsable
 from redfirst.languages.jvm.outline import entries
 from redfirst.languages.jvm.table import switch_of
-from redfirst.model import MutantOutcome
+from redfirst.model import MutantOutcome, digest
 from redfirst.process import Done
 from redfirst.runners.base import AT_LOAD, Fate, Job, Outcome, Result, Run, Trial, tail
 from redfirst.runners.jvm.builds import Build, Builder, laid_over
+from redfirst.runners.jvm.heard import Heard
 from redfirst.runners.jvm.launcher import contained, engine_of, injected, launch
 from redfirst.runners.jvm.recipe import Recipe
 from redfirst.runners.jvm.results import SUFFIXES, TestClasses, read_events
@@ -25,14 +26,14 @@ _ODD_START = re.compile(r"InaccessibleObjectException|IllegalAccessError|Unsuppo
 class JvmRunner(BuildTool):
     def environment(self, job: Job) -> dict[str, str]:
         planted = ",".join(str(switch_of(mutant)) for mutant in job.planted)
-        return job.environment() | {"REDFIRST_EVENTS": str(job.checkout.out / "events"), "REDFIRST_ON": planted}
+        switches = {"REDFIRST_ON": planted, "REDFIRST_THROWING": ",".join(map(str, job.recipe.get("throwing", ())))}
+        return job.environment() | switches | {"REDFIRST_EVENTS": str(job.checkout.out / "events")}
 
     def tool_environment(self, job: Job) -> dict[str, str]:
         env = self.environment(job)
         options = [] if job.writable is None else contained(job, Recipe.of(job).forks)
-        if job.planted or (
-            job.probes and job.tests
-        ):  # no setting of the build can keep the probe from a JVM, even one that a test starts
+        # No setting of the build can keep the probe from a JVM, even one that a test starts.
+        if job.planted or (job.probes and job.tests):
             options.append(f"-Xbootclasspath/a:{injected(job, None)}")
         if options:
             env["JAVA_TOOL_OPTIONS"] = " ".join([*(f'"{one}"' for one in options), env.get("JAVA_TOOL_OPTIONS", "")])
@@ -49,12 +50,30 @@ class JvmRunner(BuildTool):
         recipe = Recipe.of(job)
         if job.trace:
             return self._trace(job, recipe)
+        run, heard = self._narrow(job, recipe)
+        if (throwing := heard.throwing(job)) and not _fails(job, run):
+            # No value is near a call that always throws, so it is knocked out as a `throw` is.
+            return self._narrow(replace(job, recipe=job.recipe | {"throwing": throwing}), recipe)[0]
+        return run
+
+    def _narrow(self, job: Job, recipe: Recipe) -> tuple[Run, Heard]:
+        """The launcher goes first. The build tool then runs the tests that need it, if they can add anything."""
         tests = recipe.tests if job.tests is None else job.tests
-        if not any(unlike.startswith(tuple(tests)) for unlike in recipe.unlike):
-            run = self._direct(job, recipe, tests)
-            if run and not any(_ODD_START.search(result.message) for result in run.results):
-                return run
-        return self._by_tool(job)
+        unlike = _among(recipe.unlike, tests)
+        if unlike:  # the recipe lists the other tests of their files, but only for the sources that it was made from
+            known = digest(self._builder(job, recipe).sources) == recipe.sources
+            tests = [test for test in _among(recipe.tests, tests) if known and test not in unlike]
+        heard = Heard()
+        run = self._direct(job, recipe, tests, heard) if tests or not unlike else None
+        if not run or any(_ODD_START.search(result.message) for result in run.results):
+            heard = Heard()
+            return self._by_tool(job, heard), heard
+        is_beyond = job.planted and set(map(switch_of, job.planted)).issubset(recipe.beyond_unlike)
+        if unlike and not is_beyond and not (job.fail_fast and _fails(job, run)):
+            rest = self._by_tool(replace(job, tests=unlike), heard)
+            results, finished = [*run.results, *rest.results], run.finished and rest.finished
+            run = replace(rest, results=results, code=run.code or rest.code, finished=finished)
+        return run, heard
 
     def sabotage(self, job: Job, groups: list[list[Trial]], workers: int) -> list[dict[str, Fate]]:
         """One JVM for each module tries all the mutants, and is started again only if one brings it down."""
@@ -96,12 +115,14 @@ class JvmRunner(BuildTool):
         run, forks = self.build_and_test(job)
         tests = list(dict.fromkeys(result.test for result in run.results if "::" in result.test))
         recipe = Recipe(self.settings(self.sources(job)), forks, tests)
-        probed = self._direct(job, recipe, tests) if job.probes and tests and self.built(job).complete else None
+        can_probe = job.probes and tests and self.built(job).complete
+        probed = self._direct(job, recipe, tests, Heard()) if can_probe else None
         if probed and probed.finished and probed.reach is not None:
             passing = {result.test for result in probed.results if result.outcome == "passed"}
             failing = {result.test for result in run.results if result.outcome == "failed"}
             passing -= {result.test for result in probed.results if result.outcome == "failed"}
             recipe.unlike = sorted({r.test for r in run.results if r.outcome == "passed"} - passing - failing)
+            recipe.sources = digest(self.sources(job))
             places: dict[str, list[int]] = {}
             for at, result in enumerate(run.results):
                 places.setdefault(result.test, []).append(at)
@@ -121,39 +142,47 @@ class JvmRunner(BuildTool):
         return run
 
     def _reached_by_unlike(self, job: Job, recipe: Recipe, reached: Container[str]) -> list[str]:
-        """The probes that run only in tests which need the build tool. It cannot say in which of them."""
-        build = self._build(job, recipe, []) if recipe.unlike else None
-        left = [m for m in job.probes if build and switch_of(m) in build.switches and m.id not in reached]
-        if not left:
-            return []
-        events = job.checkout.out / "events"
-        events.write_bytes(b"")
-        with laid_over(job.checkout.root, Builder(self, job, recipe.forks, {}).weave(left)):
-            self._by_tool(replace(job, tests=recipe.unlike))
-        hits = {fields[0] for kind, *fields in read_events(events) if kind == "first"}
-        return [mutant.id for mutant in left if str(switch_of(mutant)) in hits]
+        """The probes that run only in tests which need the build tool. It cannot say in which of them.
 
-    def _by_tool(self, job: Job) -> Run:
+        The recipe learns from the same run which probes those tests do not reach.
+        """
+        build = self._build(job, recipe, []) if recipe.unlike else None
+        built = [mutant for mutant in job.probes if build and switch_of(mutant) in build.switches]
+        if all(mutant.id in reached for mutant in built):
+            return []
+        heard = Heard()
+        with laid_over(job.checkout.root, self._builder(job, recipe).weave(built)):
+            run = self._by_tool(replace(job, tests=recipe.unlike), heard)
+        if not _fails(job, run) and {result.test for result in run.results}.issuperset(recipe.unlike):
+            recipe.beyond_unlike = sorted(set(map(switch_of, built)) - heard.hits.keys())
+        return [mutant.id for mutant in built if mutant.id not in reached and switch_of(mutant) in heard.hits]
+
+    def _by_tool(self, job: Job, heard: Heard) -> Run:
         classes = self.test_classes(job)
         names = {name.partition("$")[0] for test in job.tests or () for name, _ in classes.selectors(test)}
         if job.tests is not None and not names:
             return Run([])
+        events = job.checkout.out / "events"
+        events.write_bytes(b"")
         run, _ = self.build_and_test(job, sorted(names) or None)
         if job.tests is not None:
-            within = tuple(f"{test}::" for test in job.tests)
-            run.results = [r for r in run.results if f"{r.test}::".startswith(within) or "::" not in r.test]
+            wanted = set(_among((result.test for result in run.results), job.tests))
+            run.results = [r for r in run.results if r.test in wanted or "::" not in r.test]
+        heard.add(read_events(events), by_tool=True)
         if job.planted:
-            self._note_switches(job, run, {}, read_events(job.checkout.out / "events"))
+            heard.note(job, run)
         return run
+
+    def _builder(self, job: Job, recipe: Recipe) -> Builder:
+        """A planted mutant is a switch that is on from the start, so a build that has the switch will do."""
+        return Builder(self, job, recipe.forks, self.workspace.new.read_all(mutant.path for mutant in job.planted))
 
     def _build(self, job: Job, recipe: Recipe, tests: Sequence[str]) -> Build | None:
         """None if our launcher cannot run these tests."""
         able = [fork for fork in recipe.forks if engine_of(fork) and injected(job, fork)]
         if not able or not all(self._fork_of(recipe, test) in able for test in tests):
             return None
-        # A planted mutant is a switch that is on from the start, so a build that has the switch will do.
-        originals = self.workspace.new.read_all(mutant.path for mutant in job.planted)
-        builder = Builder(self, job, recipe.forks, originals)
+        builder = self._builder(job, recipe)
         if self.settings(builder.sources) != recipe.settings:
             return None
         return builder.build([*job.probes, *job.planted], {test.partition("::")[0] for test in tests})
@@ -167,7 +196,7 @@ class JvmRunner(BuildTool):
         )
         return max(own, key=lambda fork: fork.suite, default=None)
 
-    def _direct(self, job: Job, recipe: Recipe, tests: Sequence[str]) -> Run | None:
+    def _direct(self, job: Job, recipe: Recipe, tests: Sequence[str], heard: Heard) -> Run | None:
         build = self._build(job, recipe, tests)
         if not build:
             return None
@@ -176,7 +205,6 @@ class JvmRunner(BuildTool):
         classes = self.test_classes(job)
         files = {test.partition("::")[0] for test in tests}
         run = Run([error for error in build.broken if error.test in files])
-        hits: dict[int, list[int]] = {}
         events: list[list[str]] = []
         for fork in recipe.forks:
             own = [test for test in tests if self._fork_of(recipe, test) is fork and test not in job.avoid]
@@ -190,28 +218,19 @@ class JvmRunner(BuildTool):
             if not new:
                 return None  # it did not start
             events += new
-            _read_results(run, hits, new, classes, fork.module, job.timeout if done.timed_out else 0)
+            _read_results(run, heard.hits, new, classes, fork.module, job.timeout if done.timed_out else 0)
             run.output = tail(done.output, job)
             if stops and any(result.outcome == "failed" for result in run.results):
                 break
         run.code = int(any(result.outcome == "failed" for result in run.results))
         if job.probes or job.planted:
-            self._note_switches(job, run, hits, events)
+            heard.add(events)
+            heard.note(job, run)
         return run
 
     def _launch(self, job: Job, fork: Fork, build: Build, orders: Iterable[Sequence[object]]) -> Done:
         class_path = [str(injected(job, fork)), *build.class_path(job, fork.class_path)]
         return launch(job, fork, class_path, orders, self.environment(job))
-
-    def _note_switches(self, job: Job, run: Run, hits: dict[int, list[int]], events: Iterable[list[str]]) -> None:
-        changed = set()
-        for kind, *fields in events:
-            if kind == "changed":
-                changed.add(int(fields[0]))
-            elif kind == "first" and (fields[1] == "true" or int(fields[0]) not in hits):
-                hits.setdefault(int(fields[0]), []).append(AT_LOAD)
-        run.reach = {m.id: hits[switch_of(m)] for m in (*job.probes, *job.planted) if switch_of(m) in hits}
-        run.idle = [mutant.id for mutant in job.planted if mutant.id in run.reach and switch_of(mutant) not in changed]
 
     def _trace(self, job: Job, recipe: Recipe) -> Run:
         probes: list[Mutant] = []
@@ -219,7 +238,7 @@ class JvmRunner(BuildTool):
             if path.endswith(SUFFIXES) and self.role(path) in ("code", None):
                 with contextlib.suppress(Unparsable):
                     probes += entries(path, (job.checkout.root / path).read_bytes())
-        run = self._direct(replace(job, probes=probes), recipe, job.tests or []) if probes else None
+        run = self._direct(replace(job, probes=probes), recipe, job.tests or [], Heard()) if probes else None
         if not run or run.code:  # a test that fails here has not shown all that it runs
             return Run([])
         calls: dict[str, list[tuple[str, int]]] = {}
@@ -227,6 +246,16 @@ class JvmRunner(BuildTool):
             for at in (at for at in (run.reach or {}).get(probe.id, ()) if at != AT_LOAD):
                 calls.setdefault(run.results[at].test, []).append((probe.path, probe.line))
         return Run(run.results, run.code, calls=calls)
+
+
+def _among(tests: Iterable[str], wanted: Iterable[str]) -> list[str]:
+    """`wanted` has tests or whole files."""
+    starts = tuple(f"{one}::" for one in wanted)
+    return [test for test in tests if f"{test}::".startswith(starts)]
+
+
+def _fails(job: Job, run: Run) -> bool:
+    return not run.finished or any(r.outcome == "failed" and r.test not in job.avoid for r in run.results)
 
 
 def _read_results(
