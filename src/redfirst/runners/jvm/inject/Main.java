@@ -182,10 +182,7 @@ public final class Main {
             }
         }
         if (!classes.isEmpty()) {
-            engine.run(new ArrayList<>(classes), (className, name) ->
-                    tests.contains(Arrays.asList(className, name.replaceFirst("(?s)\\[.*", "")))
-                    || tests.contains(Arrays.asList(className, name.replaceFirst("(?s)(?<! )\\(.*", "")))
-                    || tests.contains(Arrays.asList(className.replaceFirst("\\$.*", ""), "")), listener);
+            engine.run(new ArrayList<>(classes), tests, listener);
         }
     }
 

@@ -1,7 +1,10 @@
 package redfirst;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.function.BiPredicate;
+import java.util.Map;
+import java.util.Set;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.TestSource;
@@ -18,18 +21,30 @@ import org.junit.platform.launcher.core.LauncherFactory;
 /** JUnit 5 and later, and whatever else runs on its platform. */
 final class Platform implements Engine {
     private final Launcher launcher = LauncherFactory.create();
+    /** What an earlier search found. Searching a whole class again would cost more than most tests do. */
+    private final Map<Set<List<String>>, List<String>> known = new HashMap<>();
 
     @Override
-    public void run(List<Class<?>> classes, BiPredicate<String, String> wanted, Listener listener) {
+    public void run(List<Class<?>> classes, Set<List<String>> tests, Listener listener) {
+        List<String> found = new ArrayList<>();
         PostDiscoveryFilter filter = test -> {
             TestSource source = test.getSource().orElse(null);
-            return FilterResult.includedIf(!(source instanceof MethodSource)
-                    || wanted.test(classOf(source), ((MethodSource) source).getMethodName()));
+            boolean wanted = !(source instanceof MethodSource)
+                    || Engine.isAmong(tests, classOf(source), ((MethodSource) source).getMethodName());
+            String id = test.getUniqueId().toString();
+            if (wanted && (source instanceof MethodSource || !test.isRoot() && !isJupiter(id))) {
+                found.add(id);
+            }
+            return FilterResult.includedIf(wanted);
         };
         LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request()
                 .filters(filter)
                 .configurationParameter("junit.jupiter.execution.parallel.enabled", "false");
-        classes.forEach(one -> request.selectors(DiscoverySelectors.selectClass(one)));
+        if (known.containsKey(tests)) {
+            known.get(tests).forEach(id -> request.selectors(DiscoverySelectors.selectUniqueId(id)));
+        } else {
+            classes.forEach(one -> request.selectors(DiscoverySelectors.selectClass(one)));
+        }
         launcher.execute(request.build(), new TestExecutionListener() {
             private String className = "";
             private String method = "";
@@ -68,6 +83,14 @@ final class Platform implements Engine {
                 return test.isTest() || !method.isEmpty() ? reported.startsWith(method) ? reported : method : "";
             }
         });
+        // Other engines may be unable to find a test by its id.
+        if (!found.isEmpty() && found.stream().allMatch(Platform::isJupiter)) {
+            known.putIfAbsent(tests, found);
+        }
+    }
+
+    private static boolean isJupiter(String id) {
+        return id.startsWith("[engine:junit-jupiter]");
     }
 
     private static String classOf(TestSource source) {

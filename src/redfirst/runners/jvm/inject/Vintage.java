@@ -1,7 +1,7 @@
 package redfirst;
 
 import java.util.List;
-import java.util.function.BiPredicate;
+import java.util.Set;
 import org.junit.runner.Description;
 import org.junit.runner.JUnitCore;
 import org.junit.runner.Request;
@@ -12,7 +12,7 @@ import org.junit.runner.notification.RunListener;
 /** JUnit 4 without the platform. */
 final class Vintage implements Engine {
     @Override
-    public void run(List<Class<?>> classes, BiPredicate<String, String> wanted, Listener listener) {
+    public void run(List<Class<?>> classes, Set<List<String>> tests, Listener listener) {
         JUnitCore core = new JUnitCore();
         core.addListener(new RunListener() {
             private boolean reported;
@@ -55,7 +55,7 @@ final class Vintage implements Engine {
         Filter filter = new Filter() {
             @Override
             public boolean shouldRun(Description test) {
-                return test.isTest() ? wanted.test(test.getClassName(), nameOf(test))
+                return test.isTest() ? Engine.isAmong(tests, test.getClassName(), nameOf(test))
                         : test.getChildren().stream().anyMatch(this::shouldRun);
             }
 
