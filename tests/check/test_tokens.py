@@ -77,6 +77,12 @@ BODIES = [
     ("rs", "if let (A, x) = a { g(x) }", "if let (A, y) = a { g(y) }", "if let (B, x) = a { g(x) }"),
 ]
 WHOLE = [
+    ("go", *(f"package f\nfunc f({a} T) {{ g(a, b) }}\n" for a in ("a, b", "a, b", "b, a"))),
+    ("java", *(f"class F {{ void f({a}) {{ g(a, b); }} }}" for a in ("T a, T b", "final T a, T b", "T b, T a"))),
+    ("js", "function f(a, b) { g(a, b) }", "function f(x, y) { g(x, y) }", "function f(b, a) { g(a, b) }"),
+    ("js", "function f(a) { g(a) }", "function f(a,) { g(a) }", "function f(...a) { g(a) }"),
+    ("kt", "fun f(a: T, b: T) = a - b\n", "fun f(a: T, b: T,) = a - b\n", "fun f(b: T, a: T) = a - b\n"),
+    ("rs", "fn f(a: T, b: T) { g(a, b) }", "fn f(a: T, b: T,) { g(a, b); }", "fn f(b: T, a: T) { g(a, b) }"),
     ("js", "const f = () => g()", "const f = () => (g());", "const f = () => { g() }"),
     ("js", "function f() { return g() }", "const f = () => { return g() }", "async function f() { return g() }"),
     ("js", "function f() { g() }", "const f = function () { g() }", "function* f() { g() }"),

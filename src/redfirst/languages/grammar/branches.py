@@ -17,7 +17,7 @@ from redfirst.languages.grammar.shape import (
 )
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Grammar
-from redfirst.languages.grammar.tokens import manner, tokens
+from redfirst.languages.grammar.tokens import intake, manner, tokens
 
 _MAX_KNOCKOUTS = 8
 
@@ -89,7 +89,7 @@ def branches_of(grammar: Grammar, function: Node, name: str) -> list[Branch]:
                 found.extend(_expression_arms(grammar, node, owner, elsewhere))
 
     elsewhere = any(_chooses_platform(grammar, node) for node in function.ancestors())
-    head = tokens(grammar, grammar.defaults(function)) + manner(function)
+    head = tokens(grammar, grammar.defaults(function)) + manner(function) + intake(grammar, function)
     add(Arm(function, root), head, function, last=True, elsewhere=elsewhere)
     return found
 

@@ -69,6 +69,27 @@ def manner(function: Node) -> Tokens:
     return tuple(f"<{word.kind}>" for word in words if word.kind in ("async", "*"))
 
 
+def intake(grammar: Grammar, function: Node) -> Tokens:
+    """Which argument goes where in the body: the places of its parameters, in the order of their first use."""
+
+    def names(nodes: Iterable[Node]) -> list[Node]:
+        found = (one for node in nodes for one in node.walk(lambda part: not is_left_out(part)))
+        return [
+            one for one in found if one.kind in ("identifier", "simple_identifier", "shorthand_property_identifier")
+        ]
+
+    def is_left_out(node: Node) -> bool:
+        return grammar.is_silent(node) or grammar.is_logging(node)
+
+    declared = {name.text: name for name in names(grammar.parameters(function))}
+    uses = names(grammar.body(function) or []) if declared else []
+    used = [declared[text] for text in dict.fromkeys(name.text for name in uses) if text in declared]
+    ranked = sorted(used, key=lambda name: name.start)
+    places = (f"{'...' * bool(name.inside(('rest_pattern',)))}{ranked.index(name)}" for name in used)
+    plain = map(str, range(len(used)))
+    return tuple(f"<takes {place}>" for place, usual in zip(places, plain, strict=True) if place != usual)
+
+
 def _setting(grammar: Grammar, node: Node) -> Iterator[str]:
     """What the brackets or braces around it mean, where they are more than layout."""
     parent = node.parent
