@@ -343,3 +343,21 @@ def test_a_hidden_regression_joins_the_question_about_a_removed_behaviour():
 
     assert (hidden.id, hidden.level, removed.id) == ("regression-hidden", "needs-human", "behaviour-removed")
     assert hidden.evidence[-1] == ("but", "b goes with its behaviour, so this may be part of that")
+
+
+@pytest.mark.parametrize(
+    ("cause", "message", "green", "level"),
+    [
+        ("missing", "AttributeError: module 're' has no attribute 'PatternError'", "pass", "needs-human"),
+        ("load", "ImportError: cannot import name 'a' from 'b' (/v/site-packages/b.py)", "pass", "needs-human"),
+        ("deprecation", "DeprecationWarning: it goes", "pass", "needs-human"),
+        ("missing", "AttributeError: module 'shop' has no attribute 'cost'", "pass", "refused"),
+        ("load", "ImportError: cannot import name 'a' from 'shop' (shop.py)", "pass", "refused"),
+        ("missing", "AttributeError: module 're' has no attribute 'PatternError'", "skip", "refused"),
+    ],
+)
+def test_mending_a_test_that_a_library_broke_goes_to_the_owner(cause, message, green, level):
+    seen = observed({A: green}, {}, lineage=EDITED)
+    seen.baseline = seen.replay = Results([Result(A, "", "failed", cause, message, 1.0, 7)])
+
+    assert [(found.id, found.level) for found in judge(seen)] == [("bent-to-green", level)]

@@ -410,3 +410,12 @@ def test_a_test_that_passes_only_after_another_did_not_fail_before(shop, claim, 
     report = shop.replace("shop.py", "490", "500").write({"test_order.py": NEEDS_ANOTHER.format(claim)}).check()
 
     assert report.outcome == outcome
+
+
+@pytest.mark.parametrize(("folder", "level"), [("bench", "needs-human"), ("more", "refused")])
+def test_only_benchmarks_and_the_like_may_be_left_out_of_the_run(shop, folder, level):
+    shop.commit({f"{folder}/test_speed.py": "import shop\ndef test_speed():\n    assert shop.label('a') == 'A'\n"})
+
+    report = shop.write({"pytest.ini": "[pytest]\ntestpaths = test_shop.py\n"}).check()
+
+    assert report.outcome == f"{level} test-not-run"

@@ -18,6 +18,8 @@ CASES = {
     "a temporary": (True, (RESULT, "loud = name.strip().upper()\n            return loud + zone.lower()")),
     "a helper": (True, ("name.strip().upper()", "shout(name)"), ("\nclass", f"{HELPER}\nclass")),
     "a renamed attribute": (True, ("self.weight", "self.kilos")),
+    "a hint for the type checker": (True, (RESULT, f"assert zone is not None\n            {RESULT}")),
+    "another assertion": (False, (RESULT, f"assert zone\n            {RESULT}")),
     "a moved boundary": (False, ("> 30", ">= 30")),
     "another variable": (False, ("zone.lower", "name.lower")),
     "swapped operands": (False, (RESULT, "return zone.lower() + name.strip().upper()")),

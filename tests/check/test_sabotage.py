@@ -347,3 +347,47 @@ def test_a_function_that_leaves_early_on_this_platform_goes_to_the_owner(shop):
     code = "import sys\ndef f():\n    if sys.platform != 'win32':\n        raise NotImplementedError\n    return 1\n"
 
     assert shop.write({"new.py": code}).check().outcome == "needs-human not-checked-here"
+
+
+def test_a_coverage_pragma_for_one_interpreter_marks_code_for_elsewhere(shop):
+    code = "def f(n):  # pragma: py3 no cover\n    return n + 1\n"
+
+    assert shop.write({"new.py": code}).check().outcome == "needs-human not-checked-here"
+
+
+def test_a_descriptor_is_not_knocked_out_through_its_notes(shop):
+    code = (
+        "class Lazy:\n    def __init__(self, make):\n        self.make, self.__doc__ = make, 'Lazy'\n"
+        "    def __get__(self, owner, kind):\n        return self.make(owner)\n"
+    )
+    test = "from new import lazy\ndef test_lazy():\n    assert type('A', (), {'size': lazy(lambda _: 3)})().size == 3\n"
+    shop.commit({"new.py": code})
+
+    shop.append("new.py", "def lazy(make):\n    return Lazy(make)\n")
+
+    assert shop.write({"test_new.py": test}).check().outcome == "proven"
+
+
+SUBTEST = "class T(unittest.TestCase):\n  def test_all(self):\n    with self.subTest():\n      self.skipTest({!r})"
+
+
+@pytest.mark.parametrize(
+    ("skipped", "outcome"),
+    [
+        ("def test_all():\n    pytest.importorskip('speedy')", "needs-human not-checked-here"),
+        ("def test_all():\n    pytest.skip('Speedy is not installed')", "needs-human not-checked-here"),
+        (SUBTEST.format("No module named 'speedy'"), "needs-human not-checked-here"),
+        ("def test_all():\n    pytest.importorskip('absent')", "refused code-untested"),
+        ("def test_all():\n    pytest.skip('too speedy')", "refused code-untested"),
+    ],
+)
+def test_tests_that_are_skipped_for_want_of_a_package_may_pin_the_code_for_it(shop, skipped, outcome):
+    shop.commit({"test_backends.py": f"import pytest, unittest\n{skipped}\n"})
+
+    assert shop.write({"speedy_backend.py": "def f(n):\n    return n + 1\n"}).check().outcome == outcome
+
+
+def test_a_helper_among_the_unittests_is_harness(shop):
+    shop.commit({"unittests/test_a.py": "def test_a():\n    assert len('a') == 1\n", "unittests/__init__.py": ""})
+
+    assert shop.write({"unittests/utility.py": "def f(n):\n    return n + 1\n"}).check().outcome == "proven"

@@ -109,3 +109,11 @@ def test_punctuation_counts_where_it_decides_the_meaning(path, code, spellings):
     before, reformatted, wrong = (one.functions[0].tokens for one in read)
 
     assert before == reformatted != wrong
+
+
+@pytest.mark.parametrize(("name", "is_same"), [("__exit__", True), ("close", False)])
+def test_false_and_none_are_one_answer_only_from_a_context_manager(name, is_same):
+    code = f"def {name}(self):\n    self.end()\n"
+    one, other = (read_code("f.py", text.encode(), [range(1, 9)]) for text in (code, f"{code}    return False\n"))
+
+    assert (one.functions[0].tokens == other.functions[0].tokens) == is_same

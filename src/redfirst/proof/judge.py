@@ -1,6 +1,7 @@
 """The judging table: a pure function from what the four runs showed to findings."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 import msgspec
@@ -14,6 +15,7 @@ _OFFLINE = re.compile(
     r"(?i:connection refused|network is unreachable|service not known|failure in name resolution|no such host)"
     r"|nodename nor servname|ENOTFOUND|ECONNREFUSED|EAI_AGAIN|UnknownHostException"
 )
+_LACKING = re.compile(r"module '(\w+)[\w.]*' has no attribute|cannot import name '\w+' from '(\w+)")
 
 
 class Lineage(Struct):
@@ -29,6 +31,7 @@ class Lineage(Struct):
     deleted: set[str] = set()
     unreplayed: dict[str, str] = {}  # edited tests that were inside code which is gone, with their successors
     stranded: list[str] = []  # see `Runner.stranded`
+    aside: set[str] = set()  # test files among the benchmarks, examples and docs
 
     def heirs(self, test: str) -> list[str]:
         source = self.sources.get(test, test)
@@ -188,7 +191,8 @@ def _old_test(seen: Observed, test: str) -> Iterator[Finding]:
         if before == "failed" and not _newly_broken(seen, test):
             if not any(seen.green.outcome(heir) == "failed" for heir in seen.lineage.heirs(test)[:1]):
                 fact = f"{name_of(test)} failed before and still fails as it was written; {_what_hid_it(seen, test)}"
-                level: Level = "needs-human" if _was_offline(seen, test, failure) else "refused"
+                excused = _was_offline(seen, test, failure) or _was_outdated(seen, test, failure)
+                level: Level = "needs-human" if excused else "refused"
                 yield _about(seen, test, failure, "bent-to-green", level, fact)
         elif failure.cause == "deprecation":
             yield _at(failure, "deprecation", "note", f"The old {name_of(test)} now meets a deprecation warning")
@@ -205,6 +209,14 @@ def _was_offline(seen: Observed, test: str, failure: Result) -> bool:
     """No fix to the code could have made it pass here."""
     before = seen.baseline.failure(test)
     return bool(before and _OFFLINE.search(before.message) and _OFFLINE.search(failure.message))
+
+
+def _was_outdated(seen: Observed, test: str, failure: Result) -> bool:
+    """It asks a library for what that has not got, or has deprecated, and its successor runs."""
+    lacking = _LACKING.search(failure.message)
+    theirs = lacking and ((lacking[1] or lacking[2]) in sys.stdlib_module_names or "-packages/" in failure.message)
+    heirs = (one for heir in seen.lineage.heirs(test)[:1] for one in seen.green.within(heir))
+    return bool(theirs or failure.cause == "deprecation") and any(seen.green.outcome(one) == "passed" for one in heirs)
 
 
 def _newly_broken(seen: Observed, test: str) -> bool:
@@ -241,7 +253,7 @@ def _still_passing(seen: Observed, test: str) -> Iterator[Finding]:
     elif not passed and any(seen.green.rows(heir) for heir in heirs):
         yield _about(seen, test, row, "test-skipped", "needs-human", f"{name_of(test)} is now skipped")
     elif not passed:
-        level: Level = "refused" if seen.lineage.steering else "needs-human"
+        level: Level = "refused" if seen.lineage.steering and path_of(test) not in seen.lineage.aside else "needs-human"
         yield _about(seen, test, row, "test-not-run", level, f"{name_of(test)} still exists, but no longer runs")
     elif passed < seen.replay.count(test, "passed"):
         fact = f"{name_of(test)} ran {seen.replay.count(test, 'passed')} rows, and now runs {passed}"

@@ -13,7 +13,7 @@ from redfirst.proof.harness_change import HarnessChange
 from redfirst.proof.judge import Lineage, Observed
 from redfirst.proof.lab import Lab
 from redfirst.proof.results import Results, path_of
-from redfirst.proof.split import Split
+from redfirst.proof.split import ASIDE, Split
 from redfirst.runners.base import EXPECTED_FAILURE, Result, Run
 
 RERUNS = 2
@@ -234,6 +234,7 @@ class Observer:
             if change.path in lineage.steering or self._split.roles[change.path] == "harness"
             if self._is_ours(change.path) and not harness.new.files.get(change.path, Harness()).tests
         ]
+        lineage.aside = set(filter(ASIDE.search, set(map(path_of, seen.replay))))
         lineage.deleted = {change.path for change in self._split.changes if not change.new}
         lineage.edited = {change.path for change in self._split.changes}
         lineage.stranded = [*self._lab.runner.stranded(), *self._dropped(seen)]

@@ -4,7 +4,7 @@ import re
 
 from redfirst.errors import RedfirstError
 from redfirst.languages import language_of
-from redfirst.proof.code_change import _GENERATED, MAX_SOURCE_BYTES
+from redfirst.proof.code_change import GENERATED, MAX_SOURCE_BYTES
 from redfirst.proof.split import Split
 
 MAX_CHANGED_BYTES = 3_800_000
@@ -21,7 +21,7 @@ def require_readable_size(split: Split) -> None:
     sizes: dict[str, int] = {}
     for change in changes:
         before, after = old.get(change.path, b""), new.get(change.path, b"")
-        is_generated = split.roles[change.path] != "harness" and _GENERATED.search((before or after)[:400])
+        is_generated = split.roles[change.path] != "harness" and GENERATED.search((before or after)[:400])
         if not is_generated and len(after) <= MAX_SOURCE_BYTES:
             removed, added = [hunk.old for hunk in change.hunks], [hunk.new for hunk in change.hunks]
             sizes[change.path] = _size(before, removed) + _size(after, added)

@@ -18,7 +18,7 @@ _HARNESS = re.compile(
     r"(^|/)(tests|__tests__|__mocks__|__snapshots__|__fixtures__|test_?data|goldens?)/"
     r"|^(test|spec|fixtures|snapshots|expected|cassettes)/|[._](test|spec)\.\w+$|\.(snap|ambr|golden)$"
 )
-_ASIDE = re.compile(
+ASIDE = re.compile(
     r"^(docs?|examples?|samples?|demos?|playground|scripts|tools|ci|\.\w+)/|^(bench(marks?|es)?|perf(ormance)?)[/._]"
     r"|^[^/]+\.(md|rst)$|(^|/)(migrations|_?vendor|third_party)/"
 )
@@ -49,7 +49,7 @@ class Split:
             if path.startswith(runner.folder) and (known := runner.role(path)):
                 return known
         inside = path.removeprefix(next((r.folder for r in self.runners if path.startswith(r.folder)), ""))
-        return "harness" if _HARNESS.search(inside) else "aside" if _ASIDE.search(inside) else "code"
+        return "harness" if _HARNESS.search(inside) else "aside" if ASIDE.search(inside) else "code"
 
     def could_steer(self, path: str) -> bool:
         """Whether the file is a test, or something that a runner would load unasked."""

@@ -25,7 +25,7 @@ from redfirst.languages.python.spelling import EXITS, without_temporary
 
 _PLATFORM = re.compile(
     r"sys\.(platform|version_info|implementation|hexversion)|os\.name|platform\.\w+\(|hasattr\((os|sys|signal|socket)\b"
-    r"|ImportError|ModuleNotFoundError|pragma: no ?cover|__debug__"
+    r"|ImportError|ModuleNotFoundError|pragma: [\w. ]*no ?cover|__debug__"
     r"|\b(IS_|ON_|_)?(WIN|WINDOWS|MACOS|DARWIN|CYGWIN|PYPY|PY_?[23]\w*)\b"
 )
 _MAX_KNOCKOUTS = 8
@@ -82,7 +82,8 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
     def add(body: list[ast.stmt], line: int, guard: Tokens, *, last: bool, elsewhere: bool) -> None:
         statements = list(_flat(body))
         elsewhere = elsewhere or bool(_PLATFORM.search(source.line(line)))
-        own = tokens(*(s for s in without_temporary(statements) if not isinstance(s, _DECLARATIONS)), blocks=False)
+        doing = (s for s in without_temporary(statements) if not isinstance(s, _DECLARATIONS))
+        own = tokens(*("<narrowing>" if _only_narrows(s) else s for s in doing), blocks=False)
         ways = list(knockouts(body, last=last))[:_MAX_KNOCKOUTS] if _does_something(body) else []
         if body is function.body and all(is_prose(s) or _returns_none(s) for s in body):
             ways = []  # a default that does nothing, spelled out
@@ -161,6 +162,14 @@ def _expression_arms(path: str, source: Source, node: ast.IfExp, elsewhere: bool
         ways = [*nearby(path, source, arm, "gives"), Mutant(path, span_of(arm), ast.unparse(other), swap)]
         label = shorten(source.text(node))
         yield Branch(arm.lineno, arm.end_lineno or 0, label, guard + tokens(arm), ways, elsewhere)
+
+
+def _only_narrows(statement: ast.stmt) -> bool:
+    """An assertion of the kind that type checkers ask for."""
+    match statement:
+        case ast.Assert(ast.Compare(_, [ast.IsNot()], [ast.Constant(None)]) | ast.Call(ast.Name("isinstance"))):
+            return True
+    return False
 
 
 def _has_value(node: ast.Return | ast.Yield | ast.YieldFrom) -> bool:

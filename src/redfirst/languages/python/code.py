@@ -35,7 +35,9 @@ def read_code(path: str, content: bytes, lines: Sequence[range]) -> Code:
             if not touches(lines, first_line(node), node.end_lineno or 0):
                 continue
             if isinstance(node, Def):
-                meaning = tokens(decorators(node), node.args, without_last_none(node.body)) + async_mark(node)
+                meaning = tokens(decorators(node), node.args, without_last_none(node.name, node.body)) + async_mark(
+                    node
+                )
                 function = Function(prefix + node.name, first_line(node), node.end_lineno or 0, meaning, [])
                 if not _FOR_DISPLAY.search(node.name):
                     function.branches = branches_of(path, source, node, elsewhere)

@@ -45,10 +45,12 @@ def without_temporary(block: list[ast.stmt]) -> list[ast.stmt]:
     return block
 
 
-def without_last_none(body: list[ast.stmt]) -> list[ast.stmt]:
-    """A function gives None at its end anyway."""
+def without_last_none(name: str, body: list[ast.stmt]) -> list[ast.stmt]:
+    """A function gives None at its end anyway, and a `with` takes that for False."""
     match body[-1]:
         case ast.Return(None | ast.Constant(None)):
+            return body[:-1]
+        case ast.Return(ast.Constant(False)) if name in ("__exit__", "__aexit__"):
             return body[:-1]
     return body
 

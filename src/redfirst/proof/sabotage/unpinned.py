@@ -1,6 +1,7 @@
 """Say why a changed branch is not pinned, and whose problem that is."""
 
 import contextlib
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ from redfirst.repo.trees import Tree
 from redfirst.runners.base import EXPECTED_FAILURE
 
 Target = tuple[str, Function, Branch]
+_ABSENT = re.compile(
+    r"(?:no module named|could not import|requires|needs) \W?(\w+)|(\w+)\W? (?:is )?not (?:installed|available)"
+)
 
 
 class Unpinned(NamedTuple):
@@ -38,7 +42,8 @@ class Unpinned(NamedTuple):
 
 def explain(unpinned: list[Unpinned], saboteur: Saboteur, seen: Observed, tree: Tree) -> list[Finding]:
     skipped = dict(_skipped_here(seen, tree)) if unpinned else {}
-    return [_finding(one, saboteur, seen, skipped) for one in unpinned]
+    absent = dict(_absent_packages(seen)) if unpinned else {}
+    return [_finding(one, saboteur, seen, skipped, absent) for one in unpinned]
 
 
 def worth_saying(unpinned: Iterable[Unpinned]) -> Iterator[Unpinned]:
@@ -69,7 +74,16 @@ def _skipped_here(seen: Observed, tree: Tree) -> Iterator[tuple[str, set[str]]]:
             yield key, side.names_called_by(sometimes)
 
 
-def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, skipped: dict[str, set[str]]) -> Finding:
+def _absent_packages(seen: Observed) -> Iterator[tuple[str, str]]:
+    """Each package for want of which a test, or a part of one, is skipped here; with that test."""
+    for row in seen.green_run.results:
+        if row.outcome != "failed":
+            yield from ((one or other, row.test) for one, other in _ABSENT.findall(row.message.lower()))
+
+
+def _finding(
+    one: Unpinned, saboteur: Saboteur, seen: Observed, skipped: dict[str, set[str]], absent: dict[str, str]
+) -> Finding:
     path, function, branch, mutant, reached, _ = one
     what = function.name if branch is function.branches[0] else f"this branch of {function.name}"
     others = (other for part in function.branches for other in part.knockouts)
@@ -81,6 +95,7 @@ def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, skipped: dict[st
     name = function.name.removesuffix(".__init__").rpartition(".")[2]
     unusable += (test for test, calls in skipped.items() if name in calls or test in reaching)
     unusable += (test for test in seen.lineage.fresh if test in skipped and not reached and not branch.elsewhere)
+    unusable += (absent[word] for word in re.split(r"[\W_]", f"{path} {function.name}".lower()) if word in absent)
     if unusable or branch.elsewhere:
         why = "it is for another platform, interpreter or set of packages"
         if unusable:

@@ -56,7 +56,9 @@ def test_folders(paths: list[str]) -> tuple[str, ...]:
     """Folders such as `test/` and `testing/` are harness only if they hold tests: packages ship ones that do not."""
     parents = {parent for path in paths for parent in PurePosixPath(path).parents}
     return tuple(
-        f"{folder}/" for folder in parents if re.fullmatch(r"(\w+[_-])?(tests?|testing|specs?|e2e|t)", folder.name)
+        f"{folder}/"
+        for folder in parents
+        if re.fullmatch(r"(\w+[_-])?((unit)?tests?|testing|specs?|e2e|t)", folder.name)
     )
 
 

@@ -88,7 +88,8 @@ def _change(value: Any, depth: int) -> Any:
         return _other_rows(value)
     if is_stream(value):
         return (_near(item, depth) for item in value) if depth == _DEPTH - 1 else value
-    return value if callable(value) or kind.__module__ == "builtins" else _with_near_fields(value, depth)
+    is_behaviour = callable(value) or hasattr(kind, "__get__")
+    return value if is_behaviour or kind.__module__ == "builtins" else _with_near_fields(value, depth)
 
 
 def _other_rows(rows: Any) -> Any:

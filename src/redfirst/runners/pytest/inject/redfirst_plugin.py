@@ -183,9 +183,10 @@ class Recorder:
         if report.failed and result[2] != "failed":
             cause, message, line = self.failure or ("assertion", _short(report.longrepr), 0)
             result[2:5], result[6] = ("failed", cause, message), line or result[6]
-        elif report.skipped and result[2] == "passed" and not hasattr(report, "context"):  # not just one subtest
+        elif report.skipped and result[2] == "passed":
             reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "expected to fail"
-            result[2], result[4] = "skipped", reason[:200]
+            is_subtest = hasattr(report, "context")
+            result[2], result[4] = "passed" if is_subtest else "skipped", f"{result[4]} {reason}".strip()[:200]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
