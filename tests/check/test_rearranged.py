@@ -79,3 +79,17 @@ def test_a_renamed_private_method_is_no_change(shop):
     shop.commit({"a.py": code})
 
     assert shop.write({"a.py": code.replace("__old", "__new")}).check().outcome == "proven"
+
+
+def test_a_new_variable_does_not_excuse_another_attribute_of_its_name(shop):
+    code = "def f(box):\n    g(1)\n    if box:\n        size = box.size\n        g(size)\n"
+    shop.commit(
+        {
+            "a.py": code,
+            "test_a.py": "import a\ndef test_f():\n    a.g = (seen := []).append\n    a.f(0)\n    assert seen\n",
+        }
+    )
+
+    shop.write({"a.py": code.replace("size", "mass").replace("g(1)", "g(2)")})
+
+    assert shop.check().verdict != "proven"

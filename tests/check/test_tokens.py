@@ -1,4 +1,4 @@
-"""Outside Python, a new layout is no change, and two programs that differ are never taken for one."""
+"""A new layout is no change, and two programs that differ are never taken for one."""
 
 import pytest
 
@@ -90,6 +90,15 @@ WHOLE = [
     ("kt", "fun f() = g()\n", "fun f() =\n(g())\n", "fun f() { g() }\n"),
     ("kt", "fun f(a: Int = 1) = g(a)\n", "fun f(a: Int = 1,) = g(a)\n", "fun f(a: Int = 2) = g(a)\n"),
     ("rs", "fn f() -> impl T { g() }", "fn f() -> impl T { (g()) }", "fn f() -> impl T { g(); }"),
+    ("py", *(f"def f(o):\n    {a} = o.{b}\n    g({a})\n" for a, b in ("xx", "yx", "yy"))),
+    ("py", *(f"def f({a}):\n    g({b}={a})\n" for a, b in ("xx", "yx", "yy"))),
+    ("js", *(f"function f(o) {{ const {a} = o.{b}; g({a}) }}" for a, b in ("xx", "yx", "yy"))),
+    ("js", *(f"function f({a}) {{ g({{{b}: {a}}}) }}" for a, b in ("xx", "yx", "yy"))),
+    ("js", "function f(x) { g({x}) }", "function f(x) { g({x,}) }", "function f(y) { g({y}) }"),
+    ("go", *(f"package f\nfunc f() {{ {a} := o.{b}; g({a}) }}\n" for a, b in ("xx", "yx", "yy"))),
+    ("java", *(f"class F {{ void f(T {a}) {{ this.{b} = {a}; }} }}" for a, b in ("xx", "yx", "yy"))),
+    ("kt", *(f"fun f() {{ val {a} = o.{b}; g({a}) }}\n" for a, b in ("xx", "yx", "yy"))),
+    ("rs", *(f"fn f() {{ let {a} = o.{b}; g({a}); }}" for a, b in ("xx", "yx", "yy"))),
 ]
 
 

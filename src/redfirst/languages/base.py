@@ -119,10 +119,11 @@ SignKind = Literal[
 
 
 FIELD = "field"  # the first token of a name that has a type and a place in its class, but no value
+MEMBER = "."  # comes before the name of an attribute, key or keyword, which is no variable
 STRICT = "<strict>"  # marks a spelling that fails on some values: a rewrite may drop it, but not add it
 # Tokens that only hold the others together. Python's node kinds are listed, since its operators are nodes too.
 GLUE = re.compile(
-    r"<(?!async|keyword>)[a-z_0-9]+>|<(Assign|NamedExpr|Return|Expr|Call|Compare|(Bool|Bin|Unary)Op)>"
+    r"<(?!async|strict)[a-z_0-9]+>|<(Assign|NamedExpr|Return|Expr|Call|Attribute|Compare|(Bool|Bin|Unary)Op)>"
     r"|\d+=\w+|[;=)\]}]|:=|None|return|else|const|let|var|val|function|=>"
 )
 

@@ -4,9 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from redfirst.languages import SOURCE_SUFFIXES, language_of
-from redfirst.languages.base import FIELD, STRICT, Branch, Code, Function, Moves, Mutant, Tokens, Unparsable, touches
+from redfirst.languages.base import (
+    FIELD,
+    MEMBER,
+    STRICT,
+    Branch,
+    Code,
+    Function,
+    Moves,
+    Mutant,
+    Tokens,
+    Unparsable,
+    touches,
+)
 from redfirst.model import Finding
 from redfirst.proof.likeness import Likeness
 from redfirst.proof.rearranged import CodeSide, rearranged
@@ -195,9 +208,7 @@ def _renamed_locals(olds: list[Tokens], new: Tokens) -> tuple[set[str], set[str]
 def _old_spelling(tokens: Tokens, candidates: Counter[Tokens], before: set[str], added: set[str]) -> Tokens:
     """An old branch that differs only by having old locals where this one has new ones."""
     for old in (old for old, count in candidates.items() if count and added and len(old) == len(tokens)):
-        if all(
-            a == b or (a.lstrip("$") in before and b.lstrip("$") in added) for a, b in zip(old, tokens, strict=True)
-        ):
+        if all(a.lstrip("$") in before and b.lstrip("$") in added for a, b in _differences(old, tokens)):
             return old
     return tokens
 
@@ -221,9 +232,13 @@ def _same_but_for_names(old: Tokens, new: Tokens) -> bool:
     """Equal, or equal once local variables are renamed. A language marks a local with "$" where it is bound."""
     if len(old) != len(new):
         return False
-    pairs = {(a, b) for a, b in zip(old, new, strict=True) if a != b}
-    names = {
-        a[1:]: b[1:] for a, b in pairs if a.startswith("$") and b.startswith("$") and b not in old and b[1:] not in old
-    }
+    pairs, taken = set(_differences(old, new)), {token for mark, token in pairwise(("", *old)) if mark != MEMBER}
+    names = {a[1:]: b[1:] for a, b in pairs if a.startswith("$") and b.startswith("$") and taken.isdisjoint((b, b[1:]))}
     names |= {f"${a}": f"${b}" for a, b in names.items()}
-    return tuple(names.get(token, token) for token in old) == new
+    return tuple(token if mark == MEMBER else names.get(token, token) for mark, token in pairwise(("", *old))) == new
+
+
+def _differences(old: Tokens, new: Tokens) -> Iterator[tuple[str, str]]:
+    """A member's name comes with its mark, so that it is not taken for a variable."""
+    marks = (mark * (mark == MEMBER) for mark in ("", *old))
+    return ((mark + a, mark + b) for mark, a, b in zip(marks, old, new, strict=False) if a != b)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from redfirst.languages.base import Tokens
+from redfirst.languages.base import MEMBER, Tokens
 
 _COMMON = 200  # a pair of tokens shared by more candidates than this picks none of them out
 
@@ -28,7 +28,7 @@ class Likeness:
 
 
 def _bag(tokens: Tokens) -> Counter[tuple[str, str]]:
-    return Counter(pairwise(("", *(token for token in tokens if token != ";" and not token.startswith("<")), "")))
+    return Counter(pairwise(("", *(token for token in tokens if token not in (";", MEMBER) and token[:1] != "<"), "")))
 
 
 def _score(one: Counter[tuple[str, str]], other: Counter[tuple[str, str]]) -> float:

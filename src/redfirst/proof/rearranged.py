@@ -6,9 +6,10 @@ Such code may still behave differently, so it is never proven without a test. It
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
-from redfirst.languages.base import GLUE, Branch, Code, Function, Tokens
+from redfirst.languages.base import GLUE, MEMBER, Branch, Code, Function, Tokens
 
 _BOUND = re.compile(r"(\.?\b\w+) *(?::[\w .,|\[\]]{1,80})?=(?!=)|\b(?:def|class|as) (\w+)")
 _ELDERS = 20  # tried for one branch
@@ -84,19 +85,21 @@ def _is_moved(old: _Part, new: _Part) -> bool:
 def _is_rename(before: Tokens, after: Tokens, old: CodeSide, new: CodeSide) -> bool:
     """They differ only where a name that is defined no more gives way to a newly defined one."""
     return len(before) == len(after) and all(
-        a == b or (a in old.own_names and b in new.own_names) for a, b in zip(before, after, strict=True)
+        a == b or (a.lstrip("$") in old.own_names and b.lstrip("$") in new.own_names)
+        for a, b in zip(before, after, strict=True)
     )
 
 
 def _with_helpers(function: Function, helpers: list[Function]) -> Counter[str]:
     words = sum((_words(one.tokens, _variables(one)) for one in (function, *helpers)), Counter[str]())
-    calls = (word for one in helpers for word in (_leaf(one), *["<Attribute>"] * ("." in one.name)))
+    calls = (word for one in helpers for word in (_leaf(one), *[MEMBER] * ("." in one.name)))
     return words - Counter(calls)
 
 
 def _words(tokens: Tokens, variables: Collection[str]) -> Counter[str]:
     """Operators, literals and names, in no order."""
-    return Counter(token for token in tokens if not (GLUE.fullmatch(token) or token[:1] == "$" or token in variables))
+    named = (token for mark, token in pairwise(("", *tokens)) if mark == MEMBER or token not in variables)
+    return Counter(token for token in named if not (GLUE.fullmatch(token) or token[:1] == "$"))
 
 
 def _glue(tokens: Tokens) -> Iterator[str]:

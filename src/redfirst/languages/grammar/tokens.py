@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from redfirst.languages.base import Tokens
+from redfirst.languages.base import MEMBER, Tokens
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Grammar
 
@@ -14,6 +14,7 @@ _TELLING = {
     **dict.fromkeys(("array", "array_pattern"), (",",)),
     **{"array_expression": (";",), "token_tree": (",", ";", ".", ":")},
 }
+_MEMBERS = ("property_identifier", "property_identifier_pattern", "field_identifier")
 # Any part of these may be absent, so each that is there is named.
 _HEADS = ("for_statement", "for_clause", "if_statement", "expression_switch_statement")
 _SLOTS = ("initializer", "condition", "update", "increment", "body")
@@ -47,6 +48,8 @@ def tokens(grammar: Grammar, nodes: Iterable[Node], without: Collection[Node] = 
             for at, child in enumerate(node.children):
                 if child in slots:
                     found.append(f"<{slots[child]}>")
+                if child.kind.endswith(_MEMBERS) or (at and node.children[at - 1].kind in (".", "?.")):
+                    found.append(MEMBER)
                 add(child)
                 if child.kind in _TELLING.get(node.kind, ()) and not _is_trailing(node, at):
                     found.append(f"<{child.kind}>")

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from importlib.util import decode_source
 
-from redfirst.languages.base import Span, Tokens, Unparsable
+from redfirst.languages.base import MEMBER, Span, Tokens, Unparsable
 from redfirst.languages.python.spelling import respelled, restructured
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
@@ -131,6 +131,12 @@ def tokens(*nodes: object, blocks: bool = True) -> Tokens:
             found.append(f"${node.id}" if isinstance(node.ctx, ast.Store) else _ALIASES.get(node.id, node.id))
         elif isinstance(node, ast.arg):
             found.append(f"${node.arg}")
+        elif isinstance(node, ast.Attribute):
+            found.append("<Attribute>")
+            stack += node.attr, MEMBER, node.value
+        elif isinstance(node, ast.keyword) and node.arg:
+            found += "<keyword>", MEMBER, node.arg
+            stack.append(node.value)
         elif isinstance(node, ast.Constant):
             found.append(repr(node.value))
         elif (usual := respelled(node)) is not node:
