@@ -93,3 +93,11 @@ def test_a_new_variable_does_not_excuse_another_attribute_of_its_name(shop):
     shop.write({"a.py": code.replace("size", "mass").replace("g(1)", "g(2)")})
 
     assert shop.check().verdict != "proven"
+
+
+def test_a_result_that_is_no_longer_named_first_is_rearranged(shop):
+    shop.commit({"a.py": "def f(data):\n    data = data.strip().lower()\n    return data\n"})
+
+    shop.write({"a.py": "def f(data):\n    return data.strip().lower()\n"})
+
+    assert shop.check().outcome == "needs-human code-rearranged"

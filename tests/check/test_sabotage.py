@@ -391,3 +391,17 @@ def test_a_helper_among_the_unittests_is_harness(shop):
     shop.commit({"unittests/test_a.py": "def test_a():\n    assert len('a') == 1\n", "unittests/__init__.py": ""})
 
     assert shop.write({"unittests/utility.py": "def f(n):\n    return n + 1\n"}).check().outcome == "proven"
+
+
+def test_a_branch_that_spells_out_a_none_is_pinned_by_a_test_of_it(shop):
+    code = "def f(n):\n    s = None\n    if n is None:\n        s = None\n    else:\n        s = str(n)\n    return s\n"
+
+    assert add_feature(shop, code, "assert (f(None), f(1)) == (None, '1')").check().outcome == "proven"
+
+
+def test_of_two_equal_branches_the_untouched_one_is_the_old_one(shop):
+    twice = "    if n < 0:\n        n = 0\n"
+    code = "def f(n):\n{}    n = n * 2\n    n = n + 1\n" + twice + "    return n\n"
+    shop.commit({"new.py": code.format("")})
+
+    assert add_feature(shop, code.format(twice), "assert f(-1) == 1").check().outcome == "proven"

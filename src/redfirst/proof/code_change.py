@@ -118,7 +118,8 @@ class CodeChange:
                     continue
                 own = spare.get((path, function.name), Counter())
                 names = _renamed_locals([self._renamed(old.tokens) for old in olds], function.tokens)
-                for branch in function.branches:
+                # Of two equal branches, the untouched one is the old one.
+                for branch in sorted(function.branches, key=lambda one: touches(self._lines[path], one.line, one.end)):
                     tokens = branch.tokens
                     if not own[tokens]:
                         tokens = next((old for old in own if own[old] and _loosened(old, tokens) == tokens), tokens)
@@ -130,7 +131,7 @@ class CodeChange:
                         unmatched.append((path, function, branch))
         moved = Counter(tokens for counts in spare.values() for tokens in counts.elements())
         found = []
-        for path, function, branch in unmatched:
+        for path, function, branch in sorted(unmatched, key=lambda one: (one[0], one[1].line, one[2].line)):
             # An `else` or a bare `return` says too little to be recognised somewhere else.
             if moved[branch.tokens] and (branch is function.branches[0] or "else" not in branch.tokens[:1]):
                 moved[branch.tokens] -= 1

@@ -68,9 +68,10 @@ def _says_the_same(old: _Part, new: _Part) -> bool:
     """Variables may come and go. A new one may stand for what was spelled out several times."""
     passing = old.variables ^ new.variables
     was, now = _words(old.tokens, passing), _words(new.tokens, passing)
-    is_shortened = new.variables - old.variables and now.keys() == was.keys() and now <= was
+    may_go = was.keys() if new.variables - old.variables else _bindings(old.tokens) - _bindings(new.tokens)
+    adds_nothing = now.keys() == was.keys() and now <= was and all(word in may_go for word in was - now)
     # With the same shape, one thing stands in another's place, and that is meant to matter.
-    return bool(now == was or is_shortened) and Counter(_glue(old.tokens)) != Counter(_glue(new.tokens))
+    return adds_nothing and Counter(_glue(old.tokens)) != Counter(_glue(new.tokens))
 
 
 def _is_moved(old: _Part, new: _Part) -> bool:
@@ -102,6 +103,10 @@ def _words(tokens: Tokens, variables: Collection[str]) -> Counter[str]:
     return Counter(token for token in named if not (GLUE.fullmatch(token) or token[:1] == "$"))
 
 
+def _bindings(tokens: Tokens) -> Counter[str]:
+    return Counter(token[1:] for token in tokens if token.startswith("$"))
+
+
 def _glue(tokens: Tokens) -> Iterator[str]:
     return filter(GLUE.fullmatch, tokens)
 
@@ -111,7 +116,7 @@ def _whole(function: Function) -> _Part:
 
 
 def _variables(function: Function) -> set[str]:
-    return {token[1:] for token in function.tokens if token.startswith("$")}
+    return set(_bindings(function.tokens))
 
 
 def _leaf(function: Function) -> str:

@@ -78,6 +78,8 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
         for statement in () if is_root else _flat(body):
             if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
                 yield from nearby(path, source, statement.value, "assigns")
+                if _is_none(statement.value) and len(body) == 1:
+                    yield Mutant(path, span_of(statement.value), "True", "assigns True for `None`")
 
     def add(body: list[ast.stmt], line: int, guard: Tokens, *, last: bool, elsewhere: bool) -> None:
         statements = list(_flat(body))
