@@ -405,3 +405,13 @@ def test_of_two_equal_branches_the_untouched_one_is_the_old_one(shop):
     shop.commit({"new.py": code.format("")})
 
     assert add_feature(shop, code.format(twice), "assert f(-1) == 1").check().outcome == "proven"
+
+
+@pytest.mark.parametrize(
+    ("module", "outcome"),
+    [("old", "needs-human already-failing not-checked-here"), ("shop", "refused already-failing code-untested")],
+)
+def test_tests_that_never_loaded_here_may_pin_the_module_that_they_import(shop, module, outcome):
+    shop.commit({"old.py": "def f(n):\n    return n + 1\n", "test_it.py": f"import absent, {module}\n"})
+
+    assert shop.replace("old.py", "n + 1", "n + 2").check().outcome == outcome

@@ -1,8 +1,10 @@
 """The model that every language reduces its source to. Audit and sabotage rules are written against it alone."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
+from operator import attrgetter
 from typing import Literal, Protocol
 
 from msgspec import Struct
@@ -169,7 +171,14 @@ class Language(Protocol):
 
 
 def touches(lines: Sequence[range], first: int, last: int) -> bool:
-    return any(span.start - (not span) <= last and first < span.stop for span in lines)
+    """`lines` are in order, and none holds another."""
+    at = bisect_right(lines, first, key=attrgetter("stop"))
+    return at < len(lines) and lines[at].start - (not lines[at]) <= last
+
+
+def lines_of(functions: Sequence[Function]) -> list[range]:
+    numbers = {number for function in functions for number in range(function.line, function.end + 1)}
+    return [range(number, number + 1) for number in sorted(numbers)]
 
 
 def rename_words(source: bytes, names: Mapping[str, str]) -> bytes:

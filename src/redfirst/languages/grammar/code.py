@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from redfirst.languages.base import STUB_WORDS, Code, Function, Mark, SignKind, shorten, touches
+from redfirst.languages.base import STUB_WORDS, Code, Function, Mark, SignKind, shorten, lines_of, touches
 from redfirst.languages.grammar.branches import branches_of
 from redfirst.languages.grammar.mutants import fine_mutants
 from redfirst.languages.grammar.source import Node
@@ -49,8 +49,7 @@ def read_code(grammar: Grammar, path: str, content: bytes, lines: Sequence[range
             visit(part, prefix, nested=nested)
 
     visit(source.root, "", nested=False)
-    read = [*lines, *(range(function.line, function.end + 1) for function in code.functions)]
-    source.check(lambda first, last: touches(read, first, last))
+    source.check(lambda first, last: touches(lines, first, last) or touches(lines_of(code.functions), first, last))
     for node in filter(wanted, source.root.walk(wanted)):
         if grammar.detects_tests(node):
             code.signs.append(("detects-tests", node.mark(spelled(grammar, node))))

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 
 from redfirst.languages import language_of
-from redfirst.languages.base import Function, Mutant, Unparsable
+from redfirst.languages.base import Function, Mutant, Unparsable, lines_of
 from redfirst.model import Finding
 from redfirst.proof.harness_change import Side, read_harness
 from redfirst.proof.judge import Observed
@@ -104,8 +104,8 @@ def _reached(lab: Lab, split: Split, tree: Tree, tests: Sequence[str]) -> Mappin
     ).items():
         with contextlib.suppress(Unparsable):
             if language := language_of(path):
-                spans = [range(line, line + 1) for line in lines[path]]
-                spans = [range(f.line, f.end + 1) for f in language.read_code(path, content, spans).functions]
+                spans = [range(line, line + 1) for line in sorted(lines[path])]
+                spans = lines_of(language.read_code(path, content, spans).functions)
                 functions[path] = language.read_code(path, content, spans).functions
     found = {}
     for test in tests:
