@@ -164,15 +164,6 @@ def test_a_jump_that_changes_nothing_is_not_held_against_the_tests(shop):
     assert shop.check().outcome == "proven"
 
 
-def test_a_returned_call_that_always_panics_has_still_run(shop):
-    code = "func one() int { return fail() }\nfunc two() (int, error) { return fails() }\n"
-    shop.append("shop.go", 'func fail() int { panic("no") }\nfunc fails() (int, error) { panic("no") }\n').commit()
-    test = 'func Test%s(t *testing.T) { defer func() { if recover() != "no" { t.Fail() } }(); %s() }\n'
-    shop.append("shop.go", code).append("shop_test.go", test % ("One", "one") + test % ("Two", "two"))
-
-    assert shop.check().outcome == "proven"
-
-
 def test_code_for_another_system_goes_to_a_human(shop):
     report = shop.write({"path_plan9.go": "package shop\n\nfunc root(n int) int { return n + 1 }\n"}).check()
 

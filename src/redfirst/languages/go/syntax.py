@@ -101,21 +101,14 @@ class Go(Grammar):
             call = f"redfirst{form.title()}({KEY}, "
             if _is_shadowed(function):
                 if len(types) == 1:
-                    yield Edit(f"redfirstPass({KEY}, {_ON}, redfirst{form.title()}, {HOLE})", words, form)
+                    yield Edit(f"redfirstPass({KEY}, redfirst{form.title()}, {HOLE})", words, form)
                 continue
             given = ", ".join(f"r{at} {kind}" for at, kind in enumerate(types))
             plain, copies = (", ".join(f"{letter}{at}" for at in range(len(types))) for letter in "rc")
             # Only the copies escape to the heap, so that a test which counts allocations sees none of ours.
             change = f"{copies} := {plain}; {call}{copies.replace('c', '&c')}); return {copies}"
-            results = f"({', '.join(types)})"
-            # The switch is read first, since the value may never come: a call can panic.
-            if len(types) == 1:
-                text = f"func(r bool, {given}) {results} {{ if r {{ {change} }}; return {plain} }}({_ON}, {HOLE})"
-            else:  # a call with several results must be the only argument
-                head = f"func({given}) {results}"
-                inner = f"{head} {{ if {_ON} {{ {change} }}; return {plain} }}"
-                text = f"func() {head} {{ {_ON}; return {inner} }}()({HOLE})"
-            yield Edit(text, words, form)
+            body = f"if {_ON} {{ {change} }}; return {plain}"
+            yield Edit(f"func({given}) ({', '.join(types)}) {{ {body} }}({HOLE})", words, form)
 
     def emptied(self, statements: Sequence[Node], function: Node) -> str | None:
         if _passes_error_on(statements[0]):
