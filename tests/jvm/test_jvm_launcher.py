@@ -18,6 +18,8 @@ SHOP = """
         int refund() { return Errors.fail("no refunds"); }
 
         int idle() { return 7; }
+
+        int price(String text) { return Integer.parseInt(text) * 10; }
     }
 
     class Errors {
@@ -40,6 +42,8 @@ SHOP_TESTS = """
 
         @Test void empty() { assertThrows(IllegalStateException.class, () -> new Shop().count(new int[0])); }
 
+        @Test void priceless() { assertThrows(NumberFormatException.class, () -> new Shop().price("x")); }
+
         @Test void taxed() { assertTrue(new Shop().tax(100) > 0); }
 
         @Test void refunds() { try { new Shop().refund(); } catch (Throwable any) {} }
@@ -54,13 +58,19 @@ def test_array_rows_and_calls_that_throw_are_judged_with_no_more_starts_of_maven
     """Maven makes the whole run, and one to learn that the test which needs it reaches no mutant."""
     need_maven()
     build = pom(dependencies(JUNIT5)).replace("3.5.2</version>", f"3.5.2</version>{OPEN}")
-    before = SHOP.replace('"no ', '"').replace("/ 5", "/ 4").replace("7", "6").replace("length;", "length + 0;")
+    before = (
+        SHOP.replace('"no ', '"')
+        .replace("/ 5", "/ 4")
+        .replace("7", "6")
+        .replace("10", "9")
+        .replace("length;", "length + 0;")
+    )
     wrapper = f'echo "$@" >> {tmp_path}/calls; exec mvn "$@"\n'
     project.commit({".gitignore": "target/\n", "mvnw": wrapper, "pom.xml": build, CODE: before, TESTS: SHOP_TESTS})
 
     report = project.write({CODE: SHOP}).check()
 
     found = {(one["id"], one["line"]) for one in report["findings"]}
-    assert found == {("code-unpinned", 11), ("code-unpinned", 13), ("code-untested", 15)}
+    assert found == {("code-unpinned", 11), ("code-unpinned", 13), ("code-untested", 15), ("code-untested", 17)}
     assert [branch["line"] for branch in report["branches"] if branch["pinned"]] == [4, 5]
     assert len((tmp_path / "calls").read_text().splitlines()) == 2

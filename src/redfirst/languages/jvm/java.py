@@ -6,7 +6,7 @@ from functools import partial
 
 from redfirst.languages.grammar import code
 from redfirst.languages.grammar.source import Node
-from redfirst.languages.grammar.table import Claim, Edit
+from redfirst.languages.grammar.table import HOLE, Claim, Edit
 from redfirst.languages.jvm import assertions, harness, table
 from redfirst.languages.jvm.table import Jvm
 
@@ -23,7 +23,7 @@ _BRIDGE = """
         catch (ReflectiveOperationException error) { throw new LinkageError("no probe", error); }
     }
     static boolean on(int id) { return ON.test(id); }
-    static int at(int id) { ON.test(-Math.abs(id)); return id; }
+    static int stop(int id) { if (on(id)) { throw new Error("another error"); } return id; }
     static <T> T near(int id, T value) { return (T) NEAR.apply(id, value); }
 """ + "".join(
     f"    static {p} near(int id, {p} value) {{ return ({p}) NEAR.apply(id, value); }}\n" for p in _PRIMITIVES
@@ -99,7 +99,9 @@ class Java(Jvm):
         # A constructor that only keeps its arguments has nothing to get wrong.
         block = value.inside((*self.blocks, *self.ifs, *self.ternaries))
         is_kept = block and block.kind == "constructor_body" and value.kind not in (*self.binaries, *self.ternaries)
-        if not (is_call or is_kept):
+        if not is_call and _only_throws(value.source.text, self.leaf(value)):
+            yield Edit(f"stop({HOLE})", "another error in place of {}", "throws")
+        elif not (is_call or is_kept):
             yield from super().nearby(value, function)
 
     def allows(self, node: Node, replacement: str) -> bool:
@@ -143,6 +145,13 @@ class Java(Jvm):
         return outer.kind in self.functions and bool(
             (call := outer.inside(self.calls)) and self.leaf(call) in ("assumingThat", "ifPresent", "Thread")
         )
+
+
+def _only_throws(text: str, name: str) -> bool:
+    """Whether each method of this name in the file is a lone `throw`. No value is near a call of one."""
+    head = rf"[\w>\]] +{re.escape(name)}\([^{{}}()]*\)[\w\s,.]*\{{\s*(throw )?"
+    found = re.findall(head, text) if name else []
+    return bool(found) and all(found)
 
 
 GRAMMAR = Java()

@@ -18,7 +18,6 @@ _BRIDGE = """
 @Suppress("UNCHECKED_CAST") @PublishedApi internal object %s {
     private val probe = Class.forName("redfirst.Probe").getField("INSTANCE").get(null)
     public fun on(id: Int): Boolean = (probe as java.util.function.IntPredicate).test(id)
-    public fun at(id: Int): Int { on(if (id < 0) id else -id); return id }
     public fun <T> near(id: Int, value: T): T =
         (probe as java.util.function.BiFunction<Int, Any?, Any?>).apply(id, value) as T
 }

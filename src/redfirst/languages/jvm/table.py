@@ -27,9 +27,10 @@ def mutate(jvm: "Jvm", source: bytes, mutants: Sequence[Mutant]) -> bytes:
         on = f"{bridge}.on({switch_of(mutant)})"
         if mutant.form == "entry":
             return f"{on}; {original}"
+        if mutant.form == "throws":
+            return f"{bridge}.near({bridge}.stop({switch_of(mutant)}), {original})"
         if mutant.form in ("near", "resized"):
-            # `at` runs first, since the value may never come: a call can throw.
-            return f"{bridge}.near({bridge}.at({'-' * (mutant.form == 'resized')}{switch_of(mutant)}), {original})"
+            return f"{bridge}.near({'-' * (mutant.form == 'resized')}{switch_of(mutant)}, {original})"
         switch = jvm.statement_switch if mutant.form == "statements" else jvm.expression_switch
         return switch % (on, mutant.replacement, original)
 

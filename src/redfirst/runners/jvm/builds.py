@@ -21,7 +21,7 @@ from redfirst.runners.jvm.tool import BuildTool, Fork
 
 KEPT_BUILDS = 8
 _ATTEMPTS = 6
-_RECORD = "build-2.json"  # a kept build holds calls of the probe, so a change to those needs a new number
+_RECORD = "build-3.json"  # a kept build holds calls of the probe, so a change to those needs a new number
 _OUR_FAULT = re.compile(r"unmappable|duplicate class|preview")  # the build tool has an option that we lack
 
 

@@ -10,22 +10,15 @@ class Heard:
     def __init__(self) -> None:
         self.hits: dict[int, list[int]] = {}  # switch: the results that reached it
         self._changed: set[int] = set()
-        self._given: set[int] = set()
 
     def add(self, events: Iterable[list[str]], *, by_tool: bool = False) -> None:
         """Under the build tool, the probe cannot say which test is running."""
         for kind, *fields in events:
             if kind == "changed":
                 self._changed.add(int(fields[0]))
-            elif kind == "given":
-                self._given.add(int(fields[0]))
             elif kind == "first" and (by_tool or fields[1] == "true" or int(fields[0]) not in self.hits):
                 self.hits.setdefault(int(fields[0]), []).append(AT_LOAD)
 
     def note(self, job: Job, run: Run) -> None:
         run.reach = {m.id: self.hits[switch_of(m)] for m in (*job.probes, *job.planted) if switch_of(m) in self.hits}
         run.idle = [m.id for m in job.planted if m.id in run.reach and switch_of(m) not in self._changed]
-
-    def throwing(self, job: Job) -> list[int]:
-        """The planted switches that ran, but never got a value to change."""
-        return sorted((self.hits.keys() & set(map(switch_of, job.planted))) - self._changed - self._given)

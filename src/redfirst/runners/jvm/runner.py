@@ -26,8 +26,7 @@ _ODD_START = re.compile(r"InaccessibleObjectException|IllegalAccessError|Unsuppo
 class JvmRunner(BuildTool):
     def environment(self, job: Job) -> dict[str, str]:
         planted = ",".join(str(switch_of(mutant)) for mutant in job.planted)
-        switches = {"REDFIRST_ON": planted, "REDFIRST_THROWING": ",".join(map(str, job.recipe.get("throwing", ())))}
-        return job.environment() | switches | {"REDFIRST_EVENTS": str(job.checkout.out / "events")}
+        return job.environment() | {"REDFIRST_EVENTS": str(job.checkout.out / "events"), "REDFIRST_ON": planted}
 
     def tool_environment(self, job: Job) -> dict[str, str]:
         env = self.environment(job)
@@ -50,13 +49,9 @@ class JvmRunner(BuildTool):
         recipe = Recipe.of(job)
         if job.trace:
             return self._trace(job, recipe)
-        run, heard = self._narrow(job, recipe)
-        if (throwing := heard.throwing(job)) and not _fails(job, run):
-            # No value is near a call that always throws, so it is knocked out as a `throw` is.
-            return self._narrow(replace(job, recipe=job.recipe | {"throwing": throwing}), recipe)[0]
-        return run
+        return self._narrow(job, recipe)
 
-    def _narrow(self, job: Job, recipe: Recipe) -> tuple[Run, Heard]:
+    def _narrow(self, job: Job, recipe: Recipe) -> Run:
         """The launcher goes first. The build tool then runs the tests that need it, if they can add anything."""
         tests = recipe.tests if job.tests is None else job.tests
         unlike = _among(recipe.unlike, tests)
@@ -66,14 +61,13 @@ class JvmRunner(BuildTool):
         heard = Heard()
         run = self._direct(job, recipe, tests, heard) if tests or not unlike else None
         if not run or any(_ODD_START.search(result.message) for result in run.results):
-            heard = Heard()
-            return self._by_tool(job, heard), heard
+            return self._by_tool(job, Heard())
         is_beyond = job.planted and set(map(switch_of, job.planted)).issubset(recipe.beyond_unlike)
         if unlike and not is_beyond and not (job.fail_fast and _fails(job, run)):
             rest = self._by_tool(replace(job, tests=unlike), heard)
             results, finished = [*run.results, *rest.results], run.finished and rest.finished
             run = replace(rest, results=results, code=run.code or rest.code, finished=finished)
-        return run, heard
+        return run
 
     def sabotage(self, job: Job, groups: list[list[Trial]], workers: int) -> list[dict[str, Fate]]:
         """One JVM for each module tries all the mutants, and is started again only if one brings it down."""

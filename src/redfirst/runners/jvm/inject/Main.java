@@ -118,7 +118,7 @@ public final class Main {
                 }
             }
         }
-        if (ran && certain && (changed || Probe.given.contains(id))) {
+        if (ran && certain) {
             Probe.emit("fate", group, id, changed ? "survived" : "discarded", -1);
         }
         return false;

@@ -17,24 +17,12 @@ public final class Probe implements IntPredicate, BiFunction<Integer, Object, Ob
     static final Set<Integer> hits = ConcurrentHashMap.newKeySet();
     static final Set<Integer> changed = ConcurrentHashMap.newKeySet();
     private static final Set<Integer> known = ConcurrentHashMap.newKeySet();
-    /** The switches that were on and were given a value to change. */
-    static final Set<Integer> given = ConcurrentHashMap.newKeySet();
-    /** Those whose value never comes, as a call throws. They throw another error. */
-    private static final Set<Integer> throwing = listed("REDFIRST_THROWING");
-    static volatile Set<Integer> on = listed("REDFIRST_ON");
+    static volatile Set<Integer> on = planted();
     static long steps;
     static long stepLimit = Long.MAX_VALUE;
 
-    /** A negative id says that the switch's value is about to be computed. */
     @Override
     public boolean test(int id) {
-        if (id < 0) {
-            if (reached(-id) && throwing.contains(-id)) {
-                change(-id);
-                throw new Error("another error");
-            }
-            return false;
-        }
         boolean active = reached(id);
         if (active) {
             change(id);
@@ -45,11 +33,8 @@ public final class Probe implements IntPredicate, BiFunction<Integer, Object, Ob
     /** A negative id asks for another size in place of another value. */
     @Override
     public Object apply(Integer id, Object value) {
-        if (!on.contains(Math.abs(id))) {
+        if (!reached(Math.abs(id))) {
             return value;
-        }
-        if (given.add(Math.abs(id))) {
-            emit("given", Math.abs(id));
         }
         Object other = id < 0 ? Nearby.resized(value) : Nearby.near(value);
         if (other != value) {
@@ -84,9 +69,9 @@ public final class Probe implements IntPredicate, BiFunction<Integer, Object, Ob
         return false;
     }
 
-    private static Set<Integer> listed(String variable) {
+    private static Set<Integer> planted() {
         Set<Integer> ids = new HashSet<>();
-        for (String id : System.getenv().getOrDefault(variable, "").split(",")) {
+        for (String id : System.getenv().getOrDefault("REDFIRST_ON", "").split(",")) {
             if (!id.isEmpty()) {
                 ids.add(Integer.valueOf(id));
             }
