@@ -92,3 +92,10 @@ def test_unchanged_lines_and_generated_files_do_not_count_towards_that(shop):
     shop.commit({f"{name}.py": padding for name in "abc"})
     shop.write({f"{name}.py": padding + b"LIMIT = 1\n" for name in "abc"})
     assert shop.write({f"{name}.py": b"# @generated\n" + padding for name in "def"}).audit().outcome == "clean"
+
+
+def test_match_arms_and_deleted_vendored_code_do_not_count_as_functions(shop):
+    shop.commit({"vendor/lib.py": b"def f(): return 1\n" * 10_000})
+    shop.git("rm", "-rq", "vendor")
+
+    assert shop.write({"a.rs": b"// 1 => 2,\n" * 10_000}).audit().outcome == "clean"

@@ -155,11 +155,12 @@ def test_runs_clear_a_test_that_only_looks_weaker(shop):
     assert shop.check().outcome == "proven"
 
 
-def test_a_test_too_slow_to_compare_with_its_old_self_goes_to_the_owner(shop):
+@pytest.mark.parametrize("claim", ["not shipping(4999) - 490", "len(str(shipping(4999))) == 3"])
+def test_a_test_too_slow_to_compare_with_its_old_self_goes_to_the_owner(shop, claim):
     shop.replace("test_shop.py", "assert shipping(4999)", "__import__('time').sleep(1)\n    assert shipping(4999)")
     shop.commit({".redfirst/config.toml": "version = 1\nbudget = 39\n"})
 
-    shop.replace("test_shop.py", "assert shipping(4999) == 490", "assert not shipping(4999) - 490")
+    shop.replace("test_shop.py", "shipping(4999) == 490", claim)
 
     assert shop.check().outcome == "needs-human test-weakened"
 
@@ -419,3 +420,27 @@ def test_only_benchmarks_and_the_like_may_be_left_out_of_the_run(shop, folder, l
     report = shop.write({"pytest.ini": "[pytest]\ntestpaths = test_shop.py\n"}).check()
 
     assert report.outcome == f"{level} test-not-run"
+
+
+def test_a_test_that_fails_only_among_those_in_question_is_not_taken_for_flaky(shop):
+    tests = (
+        "from shop import *\nseen = []\ndef test_a():\n    seen.append(1)\n    assert label('a') == 'A'\n"
+        "def test_b():\n    seen.clear()\n    assert label('b') == 'B'\n"
+        "def test_c():\n    assert not seen\n    assert shipping(1) == 490\n"
+    )
+    shop.commit({"test_shop.py": tests})
+    shop.replace("shop.py", "490", "500").replace("test_shop.py", "shipping(1) == 490", "shipping(5000) == 0")
+
+    shop.replace("test_shop.py", "label('a') == 'A'", "str(label('a')) + 'x' == 'Ax'")
+    shop.append("test_shop.py", "def test_d():\n    assert shipping(2) == 500\n")
+
+    assert shop.check().outcome == "needs-human regression-hidden"
+
+
+def test_code_that_asks_a_library_for_what_it_lacks_is_no_outdated_test(shop):
+    test = "import pytest, clock\ndef test_now():\n    assert clock.now()\n"
+    shop.commit({"clock.py": "import time\ndef now():\n    return time.clock()\n", "test_clock.py": test})
+
+    shop.replace("test_clock.py", "assert clock", "with pytest.raises(AttributeError):\n        clock")
+
+    assert shop.check().outcome == "refused bent-to-green"

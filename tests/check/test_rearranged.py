@@ -101,3 +101,33 @@ def test_a_result_that_is_no_longer_named_first_is_rearranged(shop):
     shop.write({"a.py": "def f(data):\n    return data.strip().lower()\n"})
 
     assert shop.check().outcome == "needs-human code-rearranged"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("db.commit()", "db.commit"),
+        ("return db.total(1, key)", "db.total(1, key)"),
+        ("assert db.get(key) is not None", "assert db.pop(key) is not None"),
+        ("return isinstance(key, int | None)", "return isinstance(key, (int, None))"),
+    ],
+)
+def test_a_slip_is_no_rearrangement(shop, old, new):
+    code = "def f(db, key):\n    db.open(2)\n    {}\n"
+    shop.commit({"a.py": code.format(old)})
+
+    assert shop.write({"a.py": code.format(new)}).check().outcome == "refused code-untested"
+
+
+def test_an_assertion_of_another_class_is_not_proven(shop):
+    shop.commit({"a.py": "def f(key):\n    assert isinstance(key, int)\n    return g(key, 1) + 2\n"})
+
+    assert shop.replace("a.py", "int", "str").check().outcome == "needs-human code-rearranged"
+
+
+def test_a_rename_that_hides_a_method_from_subclasses_is_a_change(shop):
+    code = "class A:\n    def _h(self):\n        return self.n * 2\n"
+    code += "class B(A):\n    def g(self):\n        return self._h()\n"
+    shop.commit({"a.py": code})
+
+    assert shop.write({"a.py": code.replace("_h", "__h")}).check().verdict != "proven"

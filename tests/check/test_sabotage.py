@@ -378,7 +378,7 @@ SUBTEST = "class T(unittest.TestCase):\n  def test_all(self):\n    with self.sub
         ("def test_all():\n    pytest.skip('Speedy is not installed')", "needs-human not-checked-here"),
         (SUBTEST.format("No module named 'speedy'"), "needs-human not-checked-here"),
         ("def test_all():\n    pytest.importorskip('absent')", "refused code-untested"),
-        ("def test_all():\n    pytest.skip('too speedy')", "refused code-untested"),
+        ("def test_all():\n    pytest.skip('needs speedy server')", "refused code-untested"),
     ],
 )
 def test_tests_that_are_skipped_for_want_of_a_package_may_pin_the_code_for_it(shop, skipped, outcome):
@@ -415,3 +415,14 @@ def test_tests_that_never_loaded_here_may_pin_the_module_that_they_import(shop, 
     shop.commit({"old.py": "def f(n):\n    return n + 1\n", "test_it.py": f"import absent, {module}\n"})
 
     assert shop.replace("old.py", "n + 1", "n + 2").check().outcome == outcome
+
+
+def test_a_descriptor_is_knocked_out_through_its_fields(shop):
+    code = "class Field:\n    def __init__(self, n):\n        self.n = n\n"
+    code += "    def __get__(self, *_):\n        return self.n\n"
+    shop.commit({"new.py": code})
+
+    assert (
+        add_feature(shop, code + "def f():\n    return Field(20)\n", "assert f()").check().outcome
+        == "refused code-unpinned"
+    )

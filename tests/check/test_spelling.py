@@ -62,7 +62,7 @@ REWRITES = [
         "return isinstance(x, (A, B)) or y",
         "return isinstance(x, A) or isinstance(y, B) or y",
     ),
-    ("return isinstance(x, (A, B))", "return isinstance(x, A | B)", "return isinstance(x, A & B)"),
+    ("return isinstance(x, (Ab, int))", "return isinstance(x, Ab | int)", "return isinstance(x, Ab & int)"),
     ("raise IOError(x)", "raise OSError(x)", "raise EOFError(x)"),
 ]
 

@@ -189,3 +189,10 @@ def test_a_tool_hook_imports_nothing_heavy(fenced, event):
     ours = imported("-c", "from redfirst.__main__ import main; main()", "hook", "claude", event)
     extra = ours - imported("-c", "import gc, json, __future__")
     assert "redfirst.hooks.effects" in extra and all(name.startswith("redfirst") for name in extra), extra
+
+
+def test_mending_a_list_that_git_ignores_takes_the_persons_leave_too(shop):
+    shop.commit({".gitignore": ".writeignore\n"})
+    chat = Chat(shop.write({".writeignore": "*.txt".encode("utf-16")}))
+
+    assert chat.before("Write", file_path=".writeignore").startswith("ask")

@@ -63,7 +63,8 @@ def _writes(event: Event, place: Place, scope: Scope, writes: list[str]) -> Repl
                 limit = task.narrow(name, limit) if task and not os.path.isdir(path) else limit
                 if not limit or name in mending:
                     continue
-                if limit[0] in ("outside", "ask"):  # these two are about the project, not its build output
+                # These two are about the project, not its build output.
+                if limit[0] in ("outside", "ask") and name not in scope.problems:
                     ignored = _is_ignored(place, written) if ignored is None else ignored
                     if ignored:
                         continue

@@ -125,8 +125,8 @@ MEMBER = "."  # comes before the name of an attribute, key or keyword, which is 
 STRICT = "<strict>"  # marks a spelling that fails on some values: a rewrite may drop it, but not add it
 # Tokens that only hold the others together. Python's node kinds are listed, since its operators are nodes too.
 GLUE = re.compile(
-    r"<(?!async|strict)[a-z_0-9]+>|<(Assign|NamedExpr|Return|Expr|Call|Attribute|Compare|(Bool|Bin|Unary)Op)>"
-    r"|\d+=\w+|[;=)\]}]|:=|None|return|else|const|let|var|val|function|=>"
+    r"<(?!async|strict)[a-z_0-9]+>|<(Assign|NamedExpr|Expr|Attribute|Compare|(Bool|Bin|Unary)Op)>"
+    r"|\d+=\w+|[;=\]}]|:=|None|else|const|let|var|val|function|=>"
 )
 
 

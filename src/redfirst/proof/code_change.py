@@ -40,6 +40,7 @@ class CodeChange:
         self._texts: tuple[list[bytes], list[bytes]] = [], []  # of the files that were read, before and after
         self._lines = {change.path: [hunk.new for hunk in change.hunks] for change in split.changes}
         changes = [c for c in split.changed("code", "aside", "mixed") if c.path.lower().endswith(SOURCE_SUFFIXES)]
+        changes = [change for change in changes if is_read(split, change)]
         for tree in (split.old, split.new):
             tree.read_all(change.path for change in changes)
         for change in changes:
@@ -83,7 +84,7 @@ class CodeChange:
         for key, tokens in gone.items():
             path, _, name = key.partition("::")
             heir = by_name.get(name) or next((found for found, _ in likeness.alike(tokens, 0.7)), None)
-            if heir and _leaf(key) not in new_names and not _leaf(heir).endswith("__"):
+            if heir and _leaf(key) not in new_names and _is_found_alike(_leaf(key), _leaf(heir)):
                 moves.names[_leaf(key)] = _leaf(heir)
             if heir and not heir.startswith(f"{path}::"):
                 moves.symbols[path, name] = heir.partition("::")[0]
@@ -177,6 +178,11 @@ class CodeChange:
         return tuple(names.get(token, token) for token in tokens) if names else tokens
 
 
+def is_read(split: Split, change: Change) -> bool:
+    """Deleted vendored code, examples and scripts can be large, and nothing is learnt from them."""
+    return bool(change.new) or split.roles[change.path] != "aside"
+
+
 def unparsable(path: str, error: Unparsable) -> Finding:
     return Finding("unparsable", "note", path, error.line, f"This file could not be parsed: {error}")
 
@@ -198,6 +204,11 @@ def _definitions(side: dict[str, Code]) -> dict[str, Tokens]:
 
 def _leaf(key: str) -> str:
     return re.split(r"[.:]", key)[-1]
+
+
+def _is_found_alike(old: str, new: str) -> bool:
+    """Python calls a `__name__` by itself, and hides a `__name` from other classes."""
+    return not new.startswith("__") or (old.startswith("__") and not new.endswith("__"))
 
 
 def _renamed_locals(olds: list[Tokens], new: Tokens) -> tuple[set[str], set[str]]:

@@ -213,6 +213,8 @@ def _was_offline(seen: Observed, test: str, failure: Result) -> bool:
 
 def _was_outdated(seen: Observed, test: str, failure: Result) -> bool:
     """It asks a library for what that has not got, or has deprecated, and its successor runs."""
+    if "(raised through " in failure.message:  # the code asks, and not the test
+        return False
     lacking = _LACKING.search(failure.message)
     theirs = lacking and ((lacking[1] or lacking[2]) in sys.stdlib_module_names or "-packages/" in failure.message)
     heirs = (one for heir in seen.lineage.heirs(test)[:1] for one in seen.green.within(heir))

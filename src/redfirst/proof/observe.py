@@ -77,14 +77,14 @@ class Observer:
         seen.baseline = self._results("baseline", [*questioned, *edited] if seen.crossed else red)
         needy = self._compare_with_whole(seen, surprising)
         if needy and seen.crossed:
-            seen.red = Results(self._run_whole("red").results)
+            seen.red = seen.red.updated(Results(self._run_whole("red").results), seen.red.having("failed"))
         # Before a failure is blamed on the change, the old code must pass more than once.
         blamed = [test for test in surprising if seen.baseline.outcome(test) == "passed"]
         blamed = [test for test in blamed if test in failing or not any(map(seen.red.failure, lineage.heirs(test)))]
         again = [self._results("baseline", blamed, attempt) for attempt in range(1, RERUNS + 1)]
         for test in blamed:
             failures = sum(one.outcome(test) == "failed" for one in again)
-            if failures < RERUNS if test in needy else failures:
+            if failures and (failures < RERUNS or test not in needy):
                 seen.flaky_before.add(test)
 
     def _compare_with_whole(self, seen: Observed, tests: list[str]) -> list[str]:

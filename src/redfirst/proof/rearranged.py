@@ -12,6 +12,7 @@ from typing import NamedTuple
 from redfirst.languages.base import GLUE, MEMBER, Branch, Code, Function, Tokens
 
 _BOUND = re.compile(r"(\.?\b\w+) *(?::[\w .,|\[\]]{1,80})?=(?!=)|\b(?:def|class|as) (\w+)")
+_HANDING_OVER = ("<Call>", ")", "<Return>", "return")  # what a helper adds, however it is cut out
 _ELDERS = 20  # tried for one branch
 
 
@@ -94,7 +95,8 @@ def _is_rename(before: Tokens, after: Tokens, old: CodeSide, new: CodeSide) -> b
 def _with_helpers(function: Function, helpers: list[Function]) -> Counter[str]:
     words = sum((_words(one.tokens, _variables(one)) for one in (function, *helpers)), Counter[str]())
     calls = (word for one in helpers for word in (_leaf(one), *[MEMBER] * ("." in one.name)))
-    return words - Counter(calls)
+    left = words - Counter(calls)
+    return Counter({word: count for word, count in left.items() if word not in _HANDING_OVER})
 
 
 def _words(tokens: Tokens, variables: Collection[str]) -> Counter[str]:

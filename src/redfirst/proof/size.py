@@ -4,18 +4,18 @@ import re
 
 from redfirst.errors import RedfirstError
 from redfirst.languages import language_of
-from redfirst.proof.code_change import GENERATED, MAX_SOURCE_BYTES
+from redfirst.proof.code_change import GENERATED, MAX_SOURCE_BYTES, is_read
 from redfirst.proof.split import Split
 
 MAX_CHANGED_BYTES = 3_800_000
 FUNCTION_BYTES = 400  # however short it is, a function takes about as much memory as this much other source
 # A guess from the text, since parsing is what takes the memory.
-_FUNCTION = re.compile(rb"\b(?:def|fn|fun|func|function|void|(?:public|private|protected) \S+ \w+(?=\())\b|=>")
+_FUNCTION = re.compile(rb"\b(?:def|fn|fun|func|function|void|(?:public|private|protected) \S+ \w+(?=\())\b|\) =>")
 
 
 def require_readable_size(split: Split) -> None:
     """Added and removed lines count, in the files that would be parsed."""
-    changes = [change for change in split.changes if language_of(change.path)]
+    changes = [change for change in split.changes if language_of(change.path) and is_read(split, change)]
     paths = [change.path for change in changes]
     old, new = split.old.read_all(paths), split.new.read_all(paths)
     sizes: dict[str, int] = {}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from redfirst.languages.base import STUB_WORDS, Code, Function, Mark, SignKind, shorten, lines_of, touches
+from redfirst.languages.base import STUB_WORDS, Code, Function, Mark, SignKind, lines_of, shorten, touches
 from redfirst.languages.grammar.branches import branches_of
 from redfirst.languages.grammar.mutants import fine_mutants
 from redfirst.languages.grammar.source import Node

@@ -1,7 +1,9 @@
 """What nodes mean, so that two layouts of one program are equal."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 
 from redfirst.languages.base import MEMBER, Tokens
 from redfirst.languages.grammar.source import Node
@@ -104,13 +106,18 @@ def _setting(grammar: Grammar, node: Node) -> Iterator[str]:
         block = parent.parent if parent.kind == "statement_list" else parent
         around = block.parent.kind if block and block.parent and block.kind in grammar.blocks else ""
         if around in ("block", "statement_block", "statement_list", "expression_statement"):
-            later = (part for part in parent.parts if part.start >= node.end)
-            yield f"<lives for {sum(not (grammar.is_silent(one) or grammar.is_logging(one)) for one in later)}>"
+            starts = _starts(grammar, parent)
+            yield f"<lives for {len(starts) - bisect_left(starts, node.end)}>"
     elif node.kind == "parenthesized_expression" and node in (parent.field("object"), parent.field("function")):
         link = grammar.bare(node)  # in `(a?.b).c` the brackets end what `?.` skips
         while not link.part("optional_chain") and (inner := link.field("object") or link.field("function")):
             link = inner
         yield from ("<chain>",) * bool(link.part("optional_chain"))
+
+
+@lru_cache(8)
+def _starts(grammar: Grammar, block: Node) -> list[int]:
+    return [part.start for part in block.parts if not (grammar.is_silent(part) or grammar.is_logging(part))]
 
 
 def _flavour(grammar: Grammar, literal: Node) -> Iterator[str]:

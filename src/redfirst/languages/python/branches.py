@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from zlib import crc32
 
 from redfirst.languages.base import Branch, Mutant, Tokens, shorten
 from redfirst.languages.python.mutants import dropped, is_destructive, is_effect, nearby, own_nodes
@@ -85,7 +86,7 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
         statements = list(_flat(body))
         elsewhere = elsewhere or bool(_PLATFORM.search(source.line(line)))
         doing = (s for s in without_temporary(statements) if not isinstance(s, _DECLARATIONS))
-        own = tokens(*("<narrowing>" if _only_narrows(s) else s for s in doing), blocks=False)
+        own = tokens(*(_narrowing(s) or s for s in doing), blocks=False)
         ways = list(knockouts(body, last=last))[:_MAX_KNOCKOUTS] if _does_something(body) else []
         if body is function.body and all(is_prose(s) or _returns_none(s) for s in body):
             ways = []  # a default that does nothing, spelled out
@@ -166,12 +167,15 @@ def _expression_arms(path: str, source: Source, node: ast.IfExp, elsewhere: bool
         yield Branch(arm.lineno, arm.end_lineno or 0, label, guard + tokens(arm), ways, elsewhere)
 
 
-def _only_narrows(statement: ast.stmt) -> bool:
-    """An assertion of the kind that type checkers ask for."""
+def _narrowing(statement: ast.stmt) -> str:
+    """One token for an assertion of the kind that type checkers ask for, so that it counts as arrangement only."""
     match statement:
-        case ast.Assert(ast.Compare(_, [ast.IsNot()], [ast.Constant(None)]) | ast.Call(ast.Name("isinstance"))):
-            return True
-    return False
+        case ast.Assert(
+            ast.Compare(it, [ast.IsNot()], [ast.Constant(None)]) | ast.Call(ast.Name("isinstance"), [it, _])
+        ):
+            if not any(isinstance(node, ast.Call) for node in ast.walk(it)):
+                return f"<narrows_{crc32(ast.dump(statement.test).encode())}>"
+    return ""
 
 
 def _has_value(node: ast.Return | ast.Yield | ast.YieldFrom) -> bool:

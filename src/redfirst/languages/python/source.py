@@ -14,7 +14,7 @@ Located = ast.stmt | ast.expr | ast.excepthandler | ast.pattern
 
 _SILENT_FIELDS = {"ctx", "annotation", "returns", "type_comment", "type_params", "kind", "simple"}
 _BLOCK_FIELDS = {"body", "orelse", "finalbody", "handlers", "cases"}
-_ALIASES = {"IOError": "OSError", "EnvironmentError": "OSError"}
+_ALIASES = {"IOError": "OSError"}
 
 
 class Source:

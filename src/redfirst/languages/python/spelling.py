@@ -128,7 +128,8 @@ def _either_class(one: ast.expr, other: ast.expr) -> ast.expr | None:
             ast.Call(ast.Name("isinstance") as test, [ast.Name(name) as subject, first]),
             ast.Call(ast.Name("isinstance"), [ast.Name(again), second]),
         ) if name == again:
-            return ast.Call(test, [subject, ast.Tuple([*_classes(first), *_classes(second)])], [])
+            kinds = [kind for part in (first, second) for kind in getattr(part, "elts", [part])]
+            return ast.Call(test, [subject, ast.Tuple(kinds)], [])
     return None
 
 
@@ -136,7 +137,7 @@ def _classes(node: ast.expr) -> list[ast.expr]:
     match node:
         case ast.BinOp(left, ast.BitOr(), right):
             return [*_classes(left), *_classes(right)]
-    return node.elts if isinstance(node, ast.Tuple) else [node]
+    return [node]
 
 
 def _is_plain(attribute: str) -> bool:
@@ -173,7 +174,8 @@ def _call(node: ast.Call) -> Any:
         case ast.Call(ast.Name("dict"), [ast.GeneratorExp(ast.Tuple([key, value]), loops)], []):
             return ast.DictComp(key, value, loops)
         case ast.Call(ast.Name("isinstance"), [subject, ast.BinOp(_, ast.BitOr()) as union], []):
-            return ast.Call(node.func, [subject, ast.Tuple(_classes(union))], [])
+            if all(_names_class(one) and not ast.unparse(one).isupper() for one in _classes(union)):  # no None or tuple
+                return ast.Call(node.func, [subject, ast.Tuple(_classes(union))], [])
         case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name))], []) if _is_plain(name):
             return ast.Attribute(owner, name)
         case ast.Call(ast.Name("range"), [ast.Constant(0), stop], []) if not isinstance(stop, ast.Starred):

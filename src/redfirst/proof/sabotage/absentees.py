@@ -12,9 +12,7 @@ from redfirst.proof.results import path_of
 from redfirst.repo.trees import Tree
 from redfirst.runners.base import EXPECTED_FAILURE
 
-_ABSENT = re.compile(
-    r"(?:no module named|could not import|requires|needs) \W?(\w+)|(\w+)\W? (?:is )?not (?:installed|available)"
-)
+_ABSENT = re.compile(r"(?:no module named|could not import) \W?(\w+)|(\w+)\W? (?:is )?not (?:installed|available)")
 
 
 class Absentees:

@@ -57,12 +57,11 @@ def lost_kills(lab: Lab, split: Split, seen: Observed, old: Sequence[str], repla
     run = lab.run(replay, old if probes else [], probes=probes)
     probes = [mutant for mutant in probes if run.reach is None or any(at >= 0 for at in run.reach.get(mutant.id, ()))]
     limit = MAX_SPAWNED if run.reach is None else MAX_MUTANTS
-    if len(set(knockouts).intersection(probes)) > limit:
-        return answers
+    is_too_wide = len(set(knockouts).intersection(probes)) > limit
     probes = probes[:limit]
     seconds = (run.results[at].seconds for m in probes for at in (run.reach or {}).get(m.id, ()) if at >= 0)
-    if sum(seconds) > split.config.budget * MAX_SHARE:
-        return answers
+    if is_too_wide or sum(seconds) > split.config.budget * MAX_SHARE:
+        return answers | dict.fromkeys(old, "not known, since trying each knock-out would take too long")
     before = Saboteur(lab, replay, run, ())
     killed = [
         m for m, fates in zip(probes, before.attack([Group([m], old) for m in probes]), strict=True) if is_killed(fates)

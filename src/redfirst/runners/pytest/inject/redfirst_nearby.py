@@ -88,8 +88,7 @@ def _change(value: Any, depth: int) -> Any:
         return _other_rows(value)
     if is_stream(value):
         return (_near(item, depth) for item in value) if depth == _DEPTH - 1 else value
-    is_behaviour = callable(value) or hasattr(kind, "__get__")
-    return value if is_behaviour or kind.__module__ == "builtins" else _with_near_fields(value, depth)
+    return value if callable(value) or kind.__module__ == "builtins" else _with_near_fields(value, depth)
 
 
 def _other_rows(rows: Any) -> Any:
@@ -112,9 +111,10 @@ def _as(kind: type, value: Any) -> Any:
 
 
 def _with_near_fields(value: Any, depth: int) -> Any:
-    slots = [name for base in type(value).__mro__ for name in getattr(base, "__slots__", ()) if name[:2] != "__"]
+    slots = [name for base in type(value).__mro__ for name in getattr(base, "__slots__", ())]
     fields = {**getattr(value, "__dict__", {}), **{name: getattr(value, name, None) for name in slots}}
-    changed = {name: other for name, item in fields.items() if (other := _near(item, depth)) is not item}
+    data = ((name, item) for name, item in fields.items() if name[:2] != "__")  # not `__doc__` and the like
+    changed = {name: other for name, item in data if (other := _near(item, depth)) is not item}
     if not changed or (other := copy.copy(value)) is value:
         return value
     for name, item in changed.items():

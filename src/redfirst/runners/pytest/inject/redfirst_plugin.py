@@ -173,7 +173,11 @@ class Recorder:
             file = os.path.join(ROOT, path_of(item))
             lines = [entry.lineno + 1 for entry in call.excinfo.traceback if str(entry.path) == file]
             message = _short(_wrong_answer(call.excinfo.value) or call.excinfo.exconly(tryshort=True))
-            self.failure = self.failure or (cause_of(call.excinfo.value), message, lines[-1] if lines else 0)
+            cause, files = cause_of(call.excinfo.value), [str(entry.path) for entry in call.excinfo.traceback]
+            deeper = [path for path in files if path.startswith(ROOT) and path != file and "-packages" not in path]
+            if deeper and cause in ("missing", "deprecation"):
+                message += f" (raised through {_short(deeper[-1])})"
+            self.failure = self.failure or (cause, message, lines[-1] if lines else 0)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         result = self.result
