@@ -116,6 +116,10 @@ class Grammar:
     def is_silent(self, node: Node) -> bool:
         return node.kind in self.silent
 
+    def conditions(self, node: Node) -> list[Node]:
+        """What decides at build time whether it is there at all."""
+        return []
+
     def is_return(self, node: Node) -> bool:
         return node.kind in self.returns
 

@@ -24,6 +24,9 @@ _SLOTS = ("initializer", "condition", "update", "increment", "body")
 _VERBATIM = ("character_literal", "char_literal", "rune_literal", "unsigned_literal")
 # Their last part may be a result with no `return`, and then braces or a semicolon decide whether it is one.
 _GIVERS = ("arrow_function", "lambda_expression", "function_body", "closure_expression", "match_arm", "block")
+_PATTERNS = ("object_pattern", "array_pattern", "rest_pattern", "tuple_pattern", "struct_pattern", "slice_pattern")
+# The types that decide where a number overflows or rounds. A plain `int` is what goes without saying.
+WIDTH = re.compile(r"(?i)(u?int|float|[iuf])(8|16|32|64|128|size)|uint|u?(long|short|byte)|char|float|double")
 
 
 def tokens(grammar: Grammar, nodes: Iterable[Node], without: Collection[Node] = ()) -> Tokens:
@@ -75,7 +78,8 @@ def manner(function: Node) -> Tokens:
 
 
 def intake(grammar: Grammar, function: Node) -> Tokens:
-    """Which argument goes where in the body: the places of its parameters, in the order of their first use."""
+    """Which argument goes where in the body: the places of its parameters in the order of their first use, how they
+    are taken apart, and how wide its numbers are."""
 
     def names(nodes: Iterable[Node]) -> list[Node]:
         found = (one for node in nodes for one in node.walk(lambda part: not is_left_out(part)))
@@ -86,13 +90,16 @@ def intake(grammar: Grammar, function: Node) -> Tokens:
     def is_left_out(node: Node) -> bool:
         return grammar.is_silent(node) or grammar.is_logging(node)
 
-    declared = {name.text: name for name in names(grammar.parameters(function))}
+    parameters = grammar.parameters(function)
+    declared = {name.text: at for at, name in enumerate(names(parameters))}
     uses = names(grammar.body(function) or []) if declared else []
-    used = [declared[text] for text in dict.fromkeys(name.text for name in uses) if text in declared]
-    ranked = sorted(used, key=lambda name: name.start)
-    places = (f"{'...' * bool(name.inside(('rest_pattern',)))}{ranked.index(name)}" for name in used)
-    plain = map(str, range(len(used)))
-    return tuple(f"<takes {place}>" for place, usual in zip(places, plain, strict=True) if place != usual)
+    places = (declared[text] for text in dict.fromkeys(name.text for name in uses) if text in declared)
+    parts = [part for one in parameters for part in one.walk(lambda part: part.kind not in _PATTERNS)]
+    return (
+        *(f"<takes_{place}>" for usual, place in enumerate(places) if place != usual),
+        *tokens(grammar, (part for part in parts if part.kind in _PATTERNS)),
+        *(f"<{part.text.lower()}>" for part in parts if not part.parts and WIDTH.fullmatch(part.text)),
+    )
 
 
 def _setting(grammar: Grammar, node: Node) -> Iterator[str]:
@@ -100,6 +107,7 @@ def _setting(grammar: Grammar, node: Node) -> Iterator[str]:
     parent = node.parent
     if not parent:
         return
+    yield from (f"<{spelled(grammar, one)}>" for one in grammar.conditions(node))
     if parent.kind in _GIVERS and parent.parts[-1] is node and node.kind not in grammar.blocks:
         yield from ("<result>",) * grammar.is_value(node)
     if node.kind in grammar.declarations:

@@ -7,6 +7,7 @@ from functools import partial
 from redfirst.languages.grammar import code
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import HOLE, Claim, Edit
+from redfirst.languages.grammar.tokens import WIDTH
 from redfirst.languages.jvm import assertions, harness, table
 from redfirst.languages.jvm.table import Jvm
 
@@ -75,7 +76,7 @@ class Java(Jvm):
         """What `var` and `final` change is no behaviour."""
         parent = node.parent
         if parent and parent.kind in (*self.declarations, "formal_parameter", "enhanced_for_statement"):
-            return node.kind == "modifiers" or parent.field("type") is node
+            return node.kind == "modifiers" or (parent.field("type") is node and not WIDTH.fullmatch(node.text))
         return node.kind in self.silent
 
     def is_value(self, statement: Node) -> bool:

@@ -1,6 +1,7 @@
 """Rust's items and attributes, and which of them exist only for tests."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from redfirst.languages.grammar.source import Node
@@ -14,7 +15,7 @@ MARKS_A_TEST = re.compile(r"#\[\s*(\w+::)*(test|rstest|test_case|quickcheck|prop
 def attributes(node: Node) -> list[Node]:
     """The grammar makes them the item's elder siblings."""
     siblings = node.parent.parts if node.parent else [node]
-    first = at = siblings.index(node)
+    first = at = bisect_left(siblings, node.start, key=lambda one: one.start)
     while first and siblings[first - 1].kind == "attribute_item":
         first -= 1
     return siblings[first:at]

@@ -14,6 +14,7 @@ _NO_VALUE = (*_EXITS, "let_declaration", "assignment_expression", "compound_assi
 _PASS_VALUE_UP = ("else_clause", "if_expression", "match_block", "match_expression", "unsafe_block")
 _BODIES = ("function_item", "closure_expression", "async_block")
 _PANICS = re.compile(r"(panic|unreachable|todo|unimplemented|bail)!")
+_CONDITION = re.compile(r"#\[\s*cfg\b")
 _NO_RESULT = re.compile(r"(\w+::)*(fmt::Result|\w*Result<\(\).*)")
 _SCALAR = re.compile(r"(Option<|(\w+::)*Result<)?(bool|char|[iuf](\d+|size)|String|&('\w+ )?str)\b.*", re.DOTALL)
 _CONSTANT = re.compile(r"(\w+::)*[A-Z]\w*(\((\w+::)*[A-Z]\w*\))?")
@@ -73,6 +74,10 @@ class Rust(Grammar):
     def is_bound(self, name: Node) -> bool:
         """A capital starts a constant or a variant, which a pattern compares with."""
         return not name.text[:1].isupper() and super().is_bound(name)
+
+    def conditions(self, node: Node) -> list[Node]:
+        marks = node.parts if node.kind == "match_arm" else attributes(node)
+        return [one.parts[0] for one in marks if one.kind == "attribute_item" and _CONDITION.match(one.text)]
 
     def is_excluded(self, node: Node) -> bool:
         return is_test_item(node) or (node.kind == "impl_item" and name_of(node).startswith("Debug for"))
