@@ -2,6 +2,9 @@
 
 import pytest
 
+from redfirst.languages import language_of
+from redfirst.proof.rearranged import CodeSide, rearranged
+
 LABEL = """
 class Parcel:
     def __init__(self, weight):
@@ -131,3 +134,13 @@ def test_a_rename_that_hides_a_method_from_subclasses_is_a_change(shop):
     shop.commit({"a.py": code})
 
     assert shop.write({"a.py": code.replace("_h", "__h")}).check().verdict != "proven"
+
+
+def test_swapped_parameters_are_no_rearrangement_in_any_language():
+    def side(text):
+        return CodeSide({"f.js": language_of("f.js").read_code("f.js", text.encode(), [range(1, 9)])}, text, text)
+
+    old = "function f(a, b) { g(a.x, b.y) }"
+
+    assert list(rearranged(side(old), side("function f(a, b) { const x = a.x; g(x, b.y) }")))
+    assert not list(rearranged(side(old), side(old.replace("a, b", "b, a"))))

@@ -72,7 +72,7 @@ def _says_the_same(old: _Part, new: _Part) -> bool:
     may_go = was.keys() if new.variables - old.variables else _bindings(old.tokens) - _bindings(new.tokens)
     adds_nothing = now.keys() == was.keys() and now <= was and all(word in may_go for word in was - now)
     # With the same shape, one thing stands in another's place, and that is meant to matter.
-    return adds_nothing and Counter(_glue(old.tokens)) != Counter(_glue(new.tokens))
+    return adds_nothing and _shape(old.tokens) != _shape(new.tokens)
 
 
 def _is_moved(old: _Part, new: _Part) -> bool:
@@ -109,8 +109,10 @@ def _bindings(tokens: Tokens) -> Counter[str]:
     return Counter(token[1:] for token in tokens if token.startswith("$"))
 
 
-def _glue(tokens: Tokens) -> Iterator[str]:
-    return filter(GLUE.fullmatch, tokens)
+def _shape(tokens: Tokens) -> Counter[str]:
+    """What holds the words together, but not which place a parameter has or where a block ends."""
+    glue = (token for token in tokens if GLUE.fullmatch(token) and not token.startswith("<takes_"))
+    return Counter(re.sub(r"^(\d+=\w+|<\d+>)$", "", token) for token in glue)
 
 
 def _whole(function: Function) -> _Part:
