@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
+# The tests start thousands of interpreters, and users have bytecode, stale bytecode included.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint corpus docs
 
