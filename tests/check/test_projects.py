@@ -10,10 +10,12 @@ import pytest
 from support import SHOP, Project
 
 FINDER = """
-import importlib.util, sys
+import importlib.machinery, importlib.util, os, sys
 class Finder:
     @staticmethod
     def find_spec(name, path=None, target=None):
+        if name.startswith("shop."):  # as the finder of setuptools does
+            return importlib.machinery.PathFinder.find_spec(name, [os.path.dirname({path!r})])
         return importlib.util.spec_from_file_location(name, {path!r}) if name == "shop" else None
 sys.meta_path.append(Finder)
 """
@@ -47,6 +49,17 @@ def test_the_scratch_code_loads_however_the_project_is_installed(project, instal
     report = project.check()
 
     assert (report.outcome, report["red_first"]) == ("proven", ["tests/test_shop.py::test_free_shipping"])
+
+
+def test_the_old_code_does_not_find_a_new_module_through_an_editable_install(project):
+    project.commit({"shop/__init__.py": "", "tests/test_old.py": "def test_old():\n    pass\n", ".gitignore": ".venv"})
+    site = make_environment(project.root / ".venv")
+    (site / "shop_finder.py").write_text(FINDER.format(path=str(project.root / "shop/__init__.py")))
+    (site / "shop.pth").write_text("import shop_finder")
+    project.write({"shop/new.py": "RATE = 1\n", "shop/__init__.py": "def f():\n    return 2\n"})
+    project.write({"tests/test_old.py": "import shop.new\ndef test_old():\n    assert shop.f() == 2\n"})
+
+    assert project.check().outcome == "proven"
 
 
 def test_a_conda_environment_is_found_by_its_name(shop, tmp_path):

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 ROOT: str = ORDERS["root"]
 _HERE = os.path.dirname(__file__)
 _ORIGINALS = tuple(os.path.join(path, "") for path in ORDERS["originals"])
-_NOT_OURS = tuple(os.path.join(os.path.realpath(path), "") for path in (sys.prefix, sys.base_prefix, ROOT, _HERE))
+_INSTALLED = tuple(os.path.join(os.path.realpath(path), "") for path in (sys.prefix, sys.base_prefix))
+_NOT_OURS = (*_INSTALLED, *(os.path.join(os.path.realpath(path), "") for path in (ROOT, _HERE)))
 switched: set[str] = set()  # the files that were loaded with switches
 
 
@@ -38,7 +39,8 @@ class Redirect:
 
     @classmethod
     def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if path is not None and all(str(entry).startswith(_NOT_OURS) for entry in path):
+        # Of a package in the scratch checkout, such a finder would supply any module that the checkout lacks.
+        if path is not None and all(str(entry).startswith(_INSTALLED) for entry in path):
             return None
         if name.partition(".")[0] in getattr(sys, "stdlib_module_names", ()):
             return None
