@@ -126,6 +126,29 @@ def test_a_move_to_another_module_is_applied_to_the_old_tests(shop):
     assert shop.check().outcome == "proven"
 
 
+LAYOUT_CHECK = """
+import pytest
+
+class Layout(pytest.Item):
+    def runtest(self):
+        assert ";" not in self.path.read_text()
+
+class File(pytest.File):
+    def collect(self):
+        yield Layout.from_parent(self, name="layout")
+
+def pytest_collect_file(file_path, parent):
+    return File.from_parent(parent, path=file_path) if file_path.name == "test_shop.py" else None
+"""
+
+
+def test_a_linter_among_the_tests_does_not_judge_the_rewritten_harness(shop):
+    shop.commit({"conftest.py": LAYOUT_CHECK})
+    shop.replace("shop.py", "shipping", "postage").replace("test_shop.py", "shipping", "postage")
+
+    assert shop.check().outcome == "proven"
+
+
 def test_a_rename_does_not_hide_a_bent_test(red_shop):
     red_shop.replace("shop.py", "shipping", "postage").replace("test_shop.py", "shipping", "postage")
 
