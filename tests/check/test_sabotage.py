@@ -18,6 +18,8 @@ def add_feature(shop, code, test):
         ("{'n': n}", "'n' in f(2)", "f(2)['n'] == 2"),
         ("__import__('types').SimpleNamespace(n=n)", "f(2).n is not None", "f(2).n == 2"),
         ("(n for _ in 'ab')", "list(f(2))", "list(f(2)) == [2, 2]"),
+        ("id(n)", "f(f) and f(f) == f(f)", "f(f) != f(len)"),
+        ("hash(n)", "isinstance(f(2), int)", "f(2) == f(2.0)"),
     ],
 )
 def test_only_an_exact_test_pins_a_result(shop, result, vacuous, exact):
@@ -243,6 +245,22 @@ def test_a_new_guard_does_not_make_the_rest_of_the_function_its_problem(shop):
     shop.replace("new.py", "    return", "    if n < 0:\n        return 0\n    return")
 
     assert shop.append("test_new.py", "    assert f(-1) == 0\n").check().outcome == "proven"
+
+
+@pytest.mark.parametrize(("other", "outcome"), [("''", "proven"), ("'?'", "refused code-untested")])
+def test_a_function_that_moves_whole_takes_its_untested_else_along(shop, other, outcome):
+    code = "def f(n):\n    return str(n) if n else {}\n"
+    shop.commit({"old.py": code.format("''")})
+
+    assert shop.write({"old.py": None, "old/__init__.py": code.format(other)}).check().outcome == outcome
+
+
+@pytest.mark.parametrize(("test", "outcome"), [("f([1, 0]) == [1]", "proven"), ("f([1, 0])[0] == 1", "refused")])
+def test_a_branch_that_only_keeps_the_next_from_running_is_pinned_by_its_absence(shop, test, outcome):
+    code = "def f(ns):\n    out = []\n    for n in ns:\n        if n == 0:\n            continue\n"
+    code += "        else:\n            out.append(n)\n    return out\n"
+
+    assert add_feature(shop, code, f"assert {test}").check().verdict == outcome
 
 
 def test_an_untested_branch_that_only_uses_a_renamed_local_is_unchanged(shop):

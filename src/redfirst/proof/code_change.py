@@ -106,6 +106,10 @@ class CodeChange:
             for function in code.functions:
                 before.setdefault((path, function.name), []).append(function)
 
+        # A function that has left its file is the elder of one that comes to another file under its name.
+        staying = {(path, function.name) for path, code in self.new.items() for function in code.functions}
+        left = {name: (path, name) for path, name in before if (path, name) not in staying}
+
         def count(functions: list[Function]) -> Counter[Tokens]:
             return Counter(self._renamed(branch.tokens) for function in functions for branch in function.branches)
 
@@ -113,11 +117,14 @@ class CodeChange:
         unmatched = []
         for path, code in self.new.items():
             for function in code.functions:
-                olds = before.get((path, function.name), [])
-                if same := [old for old in olds if _is_rewrite(self._renamed(old.tokens), function.tokens)]:
-                    spare[path, function.name] -= count(same[:1])
+                key = path, function.name
+                origin = key if key in before else left.get(function.name, key)
+                if same := [o for o in before.get(origin, []) if _is_rewrite(self._renamed(o.tokens), function.tokens)]:
+                    spare[origin] -= count(same[:1])
+                    if origin != key:
+                        del left[function.name]  # a second copy is new code
                     continue
-                own = spare.get((path, function.name), Counter())
+                olds, own = before.get(key, []), spare.get(key, Counter())
                 names = _renamed_locals([self._renamed(old.tokens) for old in olds], function.tokens)
                 # Of two equal branches, the untouched one is the old one.
                 for branch in sorted(function.branches, key=lambda one: touches(self._lines[path], one.line, one.end)):

@@ -44,6 +44,7 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
     scope = list(walk_scope(function.body))
     careful = any(map(is_destructive, scope))
     results = [node for node in scope if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) and _has_value(node)]
+    forks = {node.body[0]: node for node in scope if isinstance(node, ast.If) and node.orelse}
     found: list[Branch] = []
 
     def knockouts(body: list[ast.stmt], *, last: bool) -> Iterator[Mutant]:
@@ -74,6 +75,8 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
             yield Mutant(path, span_of(end.exc), f"{other}()", f"raises {other} instead")
         elif isinstance(end, ast.Return) and end.value and not _has_value(end):
             yield Mutant(path, span_of(end.value), "True", f"returns True for `{source.text(end.value)}`")
+        elif isinstance(body[0], ast.Continue) and (fork := forks.get(body[0])):
+            yield Mutant(path, span_of(fork.test), "False", "this branch is never taken")
         if returned:
             yield from (dropped(path, source, statement) for statement in _flat(body) if is_effect(statement))
         for statement in () if is_root else _flat(body):
@@ -91,9 +94,9 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
         if body is function.body and all(is_prose(s) or _returns_none(s) for s in body):
             ways = []  # a default that does nothing, spelled out
         # What follows `if windows: return` is its other arm, and holds the branch's result.
-        forks = any(_leaves_for_elsewhere(source, statement) for statement in statements[:-1])
+        leaves = any(_leaves_for_elsewhere(source, statement) for statement in statements[:-1])
         end, meaning = body[-1].end_lineno or 0, (*guard, *own, *_extents(statements))
-        found.append(Branch(line, end, shorten(source.line(line)), meaning, ways, elsewhere or forks))
+        found.append(Branch(line, end, shorten(source.line(line)), meaning, ways, elsewhere or leaves))
         for statement in statements:
             if isinstance(statement, Def | ast.ClassDef):
                 continue

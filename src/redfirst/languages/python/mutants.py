@@ -23,6 +23,8 @@ _ARITHMETIC: dict[type[ast.operator], type[ast.operator]] = {
 }
 _SCALARS = (ast.Constant, ast.Compare, ast.JoinedStr, ast.UnaryOp)
 _SCALAR_CALLS = ("len", "int", "str", "bool", "float", "isinstance", "any", "all", "join", "format")
+# A nearby value would do as well as these. What matters is that ids differ, and that hashes agree.
+_OPAQUE = {"id": ("1", "always the same"), "hash": ("__import__('time').perf_counter_ns()", "a new number each time")}
 
 
 def nearby(path: str, source: Source, value: ast.expr, verb: str) -> Iterator[Mutant]:
@@ -31,6 +33,10 @@ def nearby(path: str, source: Source, value: ast.expr, verb: str) -> Iterator[Mu
         return
     shown, code = shorten(source.text(value), 40), ast.unparse(value)
     yield Mutant(path, span_of(value), f"__redfirst_near__(({code}))", f"{verb} a value near `{shown}`", "near")
+    parts = value.elts if isinstance(value, ast.Tuple) else [value]
+    if opaque := next((dotted(p) for p in parts if isinstance(p, ast.Call) and dotted(p) in _OPAQUE), None):
+        other, what = _OPAQUE[opaque]
+        yield Mutant(path, span_of(value), other, f"{verb} {what} for `{shown}`")
     if not isinstance(value, _SCALARS) and leaf(value) not in _SCALAR_CALLS:
         edit = f"{verb} `{shown}` with an item more or fewer"
         yield Mutant(path, span_of(value), f"__redfirst_resized__(({code}))", edit, "resized")
