@@ -15,8 +15,8 @@ inputs:
     description: "`I/N` makes one share of the runs and gives no verdict. `merge` gives the verdict from all shares."
     default: ""
   python:
-    description: The Python, 3.11 or later, that redfirst itself runs on. The project's tests keep their own.
-    default: python3
+    description: A Python, 3.14 or later, for redfirst itself. By default it gets its own, and the job's is untouched.
+    default: ""
 
 outputs:
   verdict:
@@ -29,11 +29,18 @@ outputs:
 runs:
   using: composite
   steps:
+    - if: inputs.python == ''
+      id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.14"
+        update-environment: false
+
     # Isolated (-I), or a `venv.py` or `pip.py` in the change would run in place of the real one.
     - name: Install redfirst from the Action's own checkout
       shell: bash
       env:
-        PYTHON: ${{ inputs.python }}
+        PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
       run: |
         own="$RUNNER_TEMP/redfirst/venv"
         if [ ! -x "$own/bin/redfirst" ]; then

@@ -51,7 +51,7 @@ def pull_request(project):
 
 
 class Job:
-    """Runs the Action's shell steps. Its other steps only move artifacts, for which `temp` can be shared."""
+    """Runs the Action's shell steps. The others fetch a Python, and move artifacts, for which `temp` can be shared."""
 
     def __init__(self, clone, *, install=False, temp=None, **inputs):
         self.temp = temp or clone.root.with_name("temp")
@@ -67,9 +67,11 @@ class Job:
         env = os.environ | {name: str(file) for name, file in files.items()}
         env |= {"CI": "true", "GITHUB_ACTIONS": "true", "GITHUB_BASE_REF": "main", "GITHUB_HEAD_REF": "change"}
         env |= {"GITHUB_ACTION_PATH": str(TOP), "RUNNER_TEMP": str(self.temp)}
-        inputs = {name: about["default"] for name, about in ACTION["inputs"].items()} | inputs
+        inputs = (
+            {name: about["default"] for name, about in ACTION["inputs"].items()} | {"python": sys.executable} | inputs
+        )
         for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
-            given = {key: inputs[re.fullmatch(r"\$\{\{ inputs\.(\w+) }}", v)[1]] for key, v in step["env"].items()}
+            given = {key: inputs[re.match(r"\$\{\{ inputs\.(\w+) ", v)[1]] for key, v in step["env"].items()}
             shell = [shutil.which("bash"), "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
             done = subprocess.run(shell, cwd=clone.root, env=env | given, capture_output=True, text=True)
             self.code, self.log = done.returncode, done.stdout + done.stderr

@@ -1,6 +1,6 @@
 # Set REDFIRST_SOURCE, in the project's CI variables, to git+https://HOST/OWNER/redfirst@COMMIT.
 redfirst:
-  image: python:3.13
+  image: python:3.14
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   before_script:

@@ -13,14 +13,11 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from redfirst.errors import RedfirstError
 from redfirst.model import Report, Verdict
-
-T = TypeVar("T")
 
 # Step N takes the file from version N to N + 1. Add steps; never edit a released one.
 MIGRATIONS = [
@@ -63,11 +60,11 @@ class Ledger:
                 raise self._damaged(str(error)) from error
             raise RedfirstError(f"cannot use {self._path}: {error}") from error
 
-    def recall(self, key: str, kind: type[T]) -> T | None:
+    def recall[T](self, key: str, kind: type[T]) -> T | None:
         try:
             stored = (self._results / key).read_bytes()
             return msgspec.msgpack.decode(stored[4:], type=kind) if stored[:4] == _checksum(stored[4:]) else None
-        except (FileNotFoundError, msgspec.DecodeError):
+        except FileNotFoundError, msgspec.DecodeError:
             return None
 
     def remember(self, key: str, value: object) -> None:

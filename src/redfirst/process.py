@@ -101,7 +101,7 @@ def kill_all() -> None:
 
 def _start(
     argv: list[str], cwd: Path, env: Mapping[str, str], writable: Sequence[Path] | None
-) -> "subprocess.Popen[bytes]":
+) -> subprocess.Popen[bytes]:
     started: list[subprocess.Popen[bytes] | OSError] = []
 
     def start() -> None:

@@ -15,7 +15,7 @@ MAX_BRIEFING = 6000  # characters. Claude Code and Codex cut a hook's text at ab
 
 
 class Entry:
-    def __init__(self, bank: "Bank", path: str) -> None:
+    def __init__(self, bank: Bank, path: str) -> None:
         self.bank, self.path, self.page = bank, path, pages.load(path)
         self.file = os.path.basename(path)
         self.name = self.page.text("name") or self.file[:-3]
@@ -37,7 +37,7 @@ class Entry:
         for key in ("lastUpdated", "lastRecall"):
             try:
                 times.append(datetime.fromisoformat(self.page.text(key)).timestamp())
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 times += [os.stat(self.path).st_mtime] * (key == "lastUpdated")
         return max(times)
 

@@ -82,7 +82,7 @@ def _has_it(site: Site, name: str) -> bool:
     path = f"{site.root}/{name}"
     try:
         theirs = part(name).strip(pages.read(path))
-    except (ValueError, ConfigError):  # the writer says why
+    except ValueError, ConfigError:  # the writer says why
         return False
     same = os.path.realpath(path) == os.path.realpath(f"{site.root}/{FILE}")
     return same or bool(re.search(r"(?<!\S)@(\./)?AGENTS\.md\b", theirs))

@@ -18,10 +18,10 @@ class Node(Struct):
     end: int
     key: str | None
     value: Any
-    children: "list[Node]"
+    children: list[Node]
     comma: int | None = None  # where the comma after it stands
 
-    def child(self, key: str) -> "Node | None":
+    def child(self, key: str) -> Node | None:
         """The last of that name, which is the one that hosts read."""
         return next((child for child in reversed(self.children) if child.key == key), None)
 

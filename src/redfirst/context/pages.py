@@ -86,7 +86,7 @@ def read(path: str, limit: int = 1) -> str:
             if os.fstat(file.fileno()).st_size > limit * 10**6:
                 raise ConfigError(f"{path} is over {limit} MB")
             text = file.read().decode().removeprefix("\ufeff")
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return ""
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from error

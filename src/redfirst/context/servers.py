@@ -31,7 +31,7 @@ class Server(Struct):
     headers: dict[str, str] = {}
     subagent: bool = False  # keep its tools out of the main chat
 
-    def spelled(self, spell: Callable[[str], str]) -> "Server":
+    def spelled(self, spell: Callable[[str], str]) -> Server:
         return msgspec.structs.replace(
             self,
             command=spell(self.command),

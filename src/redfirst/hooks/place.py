@@ -25,7 +25,7 @@ class Place:
     def has_session(self) -> bool:
         return os.path.exists(f"{self.folder}/session.json")
 
-    def chats(self) -> list["Place"]:
+    def chats(self) -> list[Place]:
         """Each chat in this work tree, the latest first."""
         top = os.path.dirname(self.folder)
         found = [Place(self.root, self.git_dir, name) for name in (os.listdir(top) if os.path.isdir(top) else ())]
@@ -85,7 +85,7 @@ def read_text(path: str) -> str:
     try:
         with open(path, "rb") as file:
             return os.fsdecode(file.read()).removeprefix("\ufeff")
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+    except FileNotFoundError, NotADirectoryError, IsADirectoryError:
         return ""
 
 

@@ -88,6 +88,6 @@ def _context(transcript: str) -> tuple[int, int]:
             usage = entry["message"]["usage"]
             if (used := sum(n for key, n in usage.items() if key.endswith("_tokens"))) and not entry.get("isSidechain"):
                 return used, 200_000 if used <= 200_000 else 1_000_000
-        except (ValueError, LookupError, TypeError, AttributeError):  # cut short, or some other kind of line
+        except ValueError, LookupError, TypeError, AttributeError:  # cut short, or some other kind of line
             continue
     return 0, 0

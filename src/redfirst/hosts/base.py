@@ -1,7 +1,5 @@
 """What every host's event is turned into, and what every reply is made from. Hooks load this: keep imports light."""
 
-from __future__ import annotations
-
 import json
 import os
 

@@ -1,7 +1,5 @@
 """Claude Code."""
 
-from __future__ import annotations
-
 import os
 
 from redfirst.hosts.base import Event, Host

@@ -1,7 +1,5 @@
 """GitHub Copilot CLI."""
 
-from __future__ import annotations
-
 from redfirst.hosts.base import Event, Host, Reply, permission
 
 TYPE_CHECKING = False

@@ -1,7 +1,5 @@
 """Cursor. Written from its documentation: no test runs the real client."""
 
-from __future__ import annotations
-
 import json
 
 from redfirst.hosts.base import Event, Host, Reply

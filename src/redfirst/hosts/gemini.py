@@ -1,7 +1,5 @@
 """Gemini CLI."""
 
-from __future__ import annotations
-
 from redfirst.hosts.base import Event, Host, Reply
 
 TYPE_CHECKING = False

@@ -1,7 +1,5 @@
 """OpenCode. It has no command hooks, so a plugin passes its events on. It cannot block a stop."""
 
-from __future__ import annotations
-
 import os
 
 from redfirst.hosts.base import Event, Host, Reply, text

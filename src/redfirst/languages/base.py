@@ -84,7 +84,7 @@ class Mutant(Struct, frozen=True):
     def id(self) -> str:
         return f"{self.path}:{self.span}:{self.replacement}"
 
-    def overlaps(self, other: "Mutant") -> bool:
+    def overlaps(self, other: Mutant) -> bool:
         return self.path == other.path and self.span[:2] < other.span[2:] and other.span[:2] < self.span[2:]
 
 

@@ -1,7 +1,5 @@
 """What the active task lets an agent change. The before-tool hook loads this: keep imports light."""
 
-from __future__ import annotations
-
 import json
 
 from redfirst.policy.patterns import Patterns

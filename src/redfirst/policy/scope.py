@@ -1,7 +1,5 @@
 """What an agent may read and write. One list of rules serves the before-tool hook and the tree check at stop."""
 
-from __future__ import annotations
-
 from redfirst.errors import ConfigError
 from redfirst.policy.patterns import Patterns
 

@@ -41,7 +41,7 @@ def signer(message: bytes, signature: str, signers: str) -> str:
     return ""
 
 
-def _keygen(*arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+def _keygen(*arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(["ssh-keygen", "-Y", *arguments], input=stdin, capture_output=True)
     except FileNotFoundError as error:

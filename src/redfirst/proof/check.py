@@ -167,13 +167,13 @@ def _check(repo: Repo, options: Options, progress: Callable[[str], None], report
 
 
 def set_up(
-    split: "Split",
+    split: Split,
     snapshot: Snapshot,
     ledger: Ledger,
     options: Options,
     started: float,
     progress: Callable[[str], None],
-) -> tuple["Bench", Carried]:
+) -> tuple[Bench, Carried]:
     """What the runs need, and all the ignored files that were looked at for it."""
     from redfirst.proof.lab import Bench
 

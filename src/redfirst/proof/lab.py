@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct
 
@@ -26,8 +26,6 @@ from redfirst.repo.carried import Carried
 from redfirst.repo.git import Repo
 from redfirst.repo.trees import Tree
 from redfirst.runners.base import Fate, Job, Run, Runner, Trial, tail
-
-T = TypeVar("T")
 
 
 class Bench(Struct):
@@ -51,7 +49,7 @@ class Lab(contextlib.ExitStack):
         self.bench = bench
         self.runner = runner
         self.recipe: dict[str, Any] = {}
-        self.workers = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.workers = os.process_cpu_count() or 1
         self.alone = not bench.config.parallel or runner.runs_alone()
         self._key = digest(bench.surroundings, runner.name, runner.folder, runner.scope(), stamps(runner.watched()))
         self._seen: dict[str, Any] = {}
@@ -67,7 +65,7 @@ class Lab(contextlib.ExitStack):
         with self._slots:  # released only once the second thread has ended
             return bool(super().__exit__(*details))
 
-    def beside(self, work: Callable[[], T]) -> "Future[T]":
+    def beside[T](self, work: Callable[[], T]) -> Future[T]:
         """Start work in a second checkout, or do it now if it could collide with other work."""
         if not self.alone and self.workers > 1:
             return self._beside.submit(work)
@@ -128,7 +126,7 @@ class Lab(contextlib.ExitStack):
 
         return self._cached(process.Done, work, tree, overlay, False, (command, folder))
 
-    def _cached(
+    def _cached[T](
         self,
         kind: type[T],
         work: Callable[[Job], T],

@@ -29,7 +29,7 @@ class CodeSide:
         """Once for each call."""
         return [self._helpers[token] for token in function.tokens if token in self._helpers]
 
-    def parts(self) -> Iterator[tuple[Branch, "_Part"]]:
+    def parts(self) -> Iterator[tuple[Branch, _Part]]:
         for function in self.functions.values():
             variables = _variables(function)
             yield from ((branch, _Part(branch.tokens, function, variables)) for branch in function.branches)

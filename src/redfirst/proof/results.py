@@ -55,7 +55,7 @@ class Results:
             row.outcome == "failed" and row.cause in ("assertion", "exception", "warning") for row in self.rows(test)
         )
 
-    def updated(self, other: "Results", tests: Iterable[str]) -> "Results":
+    def updated(self, other: Results, tests: Iterable[str]) -> Results:
         """These results, with those of `tests` taken from `other`."""
         merged = Results()
         merged.by_test = dict(self.by_test)

@@ -7,7 +7,7 @@ results instead of making them and makes any that it still lacks. So its verdict
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from msgspec import Raw, Struct
@@ -16,7 +16,6 @@ from redfirst.errors import RedfirstError
 from redfirst.policy.stored import write_whole
 from redfirst.repo.trees import Tree
 
-T = TypeVar("T")
 _NAME = re.compile(r"redfirst-shard-\d+-of-\d+\.msgpack")
 
 
@@ -38,7 +37,7 @@ class Shards:
         self.count = count
         self._results: dict[str, Raw] = {}
 
-    def recall(self, key: str, kind: type[T]) -> T | None:
+    def recall[T](self, key: str, kind: type[T]) -> T | None:
         return msgspec.msgpack.decode(self._results[key], type=kind) if key in self._results else None
 
     def remember(self, key: str, value: object) -> None:
@@ -48,7 +47,7 @@ class Shards:
         """One shard a project makes the runs that only the judge needs."""
         return project % self.count == self.index - 1
 
-    def share(self, items: Sequence[T], project: int) -> list[T]:
+    def share[T](self, items: Sequence[T], project: int) -> list[T]:
         """Dealt round the table, the lead last."""
         return [item for at, item in enumerate(items) if self.leads(project + at + 1)]
 

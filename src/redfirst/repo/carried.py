@@ -50,7 +50,7 @@ class Carried(Struct):
                 (target / path).unlink(missing_ok=True)
                 shutil.copy2(source / path, target / path, follow_symlinks=False)
 
-    def without(self, unwanted: Callable[[str], bool]) -> "Carried":
+    def without(self, unwanted: Callable[[str], bool]) -> Carried:
         return Carried(self.links, {path: stamp for path, stamp in self.copies.items() if not unwanted(path)})
 
 

@@ -91,18 +91,18 @@ def _is_shallow(repo: Repo) -> bool:
     return (repo.common_dir / "shallow").exists()
 
 
-def _fetch(repo: Repo, depth: str, *commits: str) -> "subprocess.CompletedProcess[str]":
+def _fetch(repo: Repo, depth: str, *commits: str) -> subprocess.CompletedProcess[str]:
     quiet = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
     return _git(repo, "fetch", *quiet, depth, "origin", *dict.fromkeys(commits))
 
 
-def _git(repo: Repo, *args: str) -> "subprocess.CompletedProcess[str]":
+def _git(repo: Repo, *args: str) -> subprocess.CompletedProcess[str]:
     """Not `repo.git`: fetched history must go to the clone's own object store, which its `shallow` file describes."""
     env = clean_environment() | {"GIT_TERMINAL_PROMPT": "0"}
     return subprocess.run(["git", *args], cwd=repo.root, env=env, capture_output=True, text=True, errors="replace")
 
 
-def _require(done: "subprocess.CompletedProcess[str]", what: str) -> None:
+def _require(done: subprocess.CompletedProcess[str], what: str) -> None:
     if done.returncode:
         said = done.stderr.strip().partition("\n")[0].removeprefix("fatal: ")
         raise GitError(f"cannot fetch {what} from `origin`: {said}. Check out the whole history, or pass --base")

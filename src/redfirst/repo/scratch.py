@@ -37,7 +37,7 @@ class Checkout:
         """
         try:
             touched = self._switch(tree, carried, keep)
-        except (GitError, OSError):  # a test, or a kill half-way, damaged it
+        except GitError, OSError:  # a test, or a kill half-way, damaged it
             clear(self.root)
             touched = self._switch(tree, carried, keep)
         # The journal comes first, so that an overlay never outlives a killed check.

@@ -109,7 +109,7 @@ class Tree:
                 found.setdefault(text, set()).add(path.removeprefix(f"{self.name}:"))
         return found
 
-    def differences(self, old: "Tree") -> list[Change]:
+    def differences(self, old: Tree) -> list[Change]:
         """The changed files without their hunks. It lists neither tree, so its cost follows the change."""
         fields = split_z(self.repo.git(*_DIFF, "-z", old.name, self.name))
         changes = []
@@ -120,7 +120,7 @@ class Tree:
             changes.append(Change(path, before, after, []))
         return changes
 
-    def changes_since(self, old: "Tree") -> list[Change]:
+    def changes_since(self, old: Tree) -> list[Change]:
         changes = self.differences(old)
         if len(changes) > MAX_CHANGED_FILES:
             raise GitError(
@@ -143,7 +143,7 @@ class Tree:
             change.hunks = list(hunks.get((old_id, new_id), ()))
         return changes
 
-    def edited(self, edits: Mapping[str, Entry | bytes | None]) -> "Tree":
+    def edited(self, edits: Mapping[str, Entry | bytes | None]) -> Tree:
         """This tree with files replaced, or removed where the edit is None."""
         if not edits:
             return self

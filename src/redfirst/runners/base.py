@@ -174,7 +174,7 @@ class Runner:
         """A mixed file with the code parts of one version and the harness parts of another."""
         return code
 
-    def depends_on(self, other: "Runner") -> bool:
+    def depends_on(self, other: Runner) -> bool:
         return False
 
     def scope(self) -> list[str]:

@@ -100,7 +100,7 @@ class Cycle:
     def save(self) -> None:
         tasks.save(self.repo, self.task)
 
-    def again(self) -> "Cycle":
+    def again(self) -> Cycle:
         return current(self.repo.root)
 
 

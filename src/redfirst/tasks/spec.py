@@ -38,7 +38,7 @@ class Spec(Struct):
     touch: list[str] = []
     avoid: list[str] = []
     needs: list[str] = []
-    parts: dict[str, "Spec"] = {}  # of a split plan, by path, each after those that it depends on
+    parts: dict[str, Spec] = {}  # of a split plan, by path, each after those that it depends on
     problems: list[Finding] = []
 
     def lacks(self, path: str, line: int, fact: str) -> None:

@@ -6,7 +6,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -37,9 +36,6 @@ class Merge(Note):
     replaces: list[str]
 
 
-Proposed = TypeVar("Proposed", bound=Note)
-
-
 class Upkeep(Struct):
     repo: Repo
     memory: Memory
@@ -66,7 +62,7 @@ class Upkeep(Struct):
                 with contextlib.suppress(RedfirstError):
                     yield self.memory.merge(bank, [by_file[file] for file in sorted(files)], note)
 
-    def _ask(self, prompt: str, form: type[Proposed]) -> list[Proposed]:
+    def _ask[Proposed: Note](self, prompt: str, form: type[Proposed]) -> list[Proposed]:
         config = parse_config(pages.read(f"{self.repo.root}/{CONFIG_PATH}").encode())
         agent = agents.pick(config.run.agent or self.host * (self.host in CLIENTS), "`run.agent` in the config:")
         with tempfile.TemporaryDirectory() as empty:  # away from the project, so none of its hooks fire

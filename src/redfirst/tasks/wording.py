@@ -1,6 +1,7 @@
 """A task's criteria, diff and review as text, for the person and the agents alike."""
 
 from collections.abc import Iterator
+from itertools import batched
 from typing import TYPE_CHECKING
 
 from redfirst.policy import tasks
@@ -13,15 +14,15 @@ if TYPE_CHECKING:  # hooks load this
     from redfirst.proof.split import Split
 
 
-def tests_first(split: "Split", hidden: Patterns | None = None) -> str:
+def tests_first(split: Split, hidden: Patterns | None = None) -> str:
     """The diff, with the harness before the code."""
     options = ("-r", "-p", "--no-renames", "--no-ext-diff", "--no-textconv")
     paths = [path for path in split.roles if not is_paperwork(path) and not (hidden and hidden.match(path))]
     parts = []
     for is_test in (True, False):
         names = [f":(literal){path}" for path in paths if (split.roles[path] in ("harness", "runner")) == is_test]
-        for at in range(0, len(names), 500):
-            patch = split.repo.git("diff-tree", *options, split.old.name, split.new.name, "--", *names[at : at + 500])
+        for some in batched(names, 500, strict=False):
+            patch = split.repo.git("diff-tree", *options, split.old.name, split.new.name, "--", *some)
             parts.append(patch.decode(errors="replace").replace("\r\n", "\n"))
     return "".join(parts).rstrip("\n")
 

@@ -39,7 +39,7 @@ class Source:
 
 
 class Node:
-    def __init__(self, source: Source, raw: SgNode, parent: "Node | None") -> None:
+    def __init__(self, source: Source, raw: SgNode, parent: Node | None) -> None:
         self.source, self.raw, self.parent = source, raw, parent
         self.kind, self.named = raw.kind(), raw.is_named()
         place = raw.range()
@@ -49,12 +49,12 @@ class Node:
             raise Unparsable(self.line, f"it nests more than {MAX_DEPTH} levels deep")
 
     @cached_property
-    def children(self) -> list["Node"]:
+    def children(self) -> list[Node]:
         """With keywords and punctuation, without comments."""
         return [Node(self.source, raw, self) for raw in self.raw.children() if "comment" not in raw.kind()]
 
     @cached_property
-    def parts(self) -> list["Node"]:
+    def parts(self) -> list[Node]:
         """The named children."""
         return [child for child in self.children if child.named]
 
@@ -75,21 +75,21 @@ class Node:
         """The line on which it starts."""
         return self.source.line(self.line)
 
-    def span(self, last: "Node | None" = None) -> Span:
+    def span(self, last: Node | None = None) -> Span:
         return *self.source.place(self.start), *self.source.place((last or self).end)
 
     def mark(self, value: str) -> Mark:
         return Mark(self.line, self.header, value)
 
-    def field(self, name: str) -> "Node | None":
+    def field(self, name: str) -> Node | None:
         raw = self.raw.field(name)
         return next((child for child in self.children if child.raw == raw), None) if raw else None
 
-    def part(self, *kinds: str) -> "Node | None":
+    def part(self, *kinds: str) -> Node | None:
         """The first child of one of these kinds."""
         return next((child for child in self.children if child.kind in kinds), None)
 
-    def walk(self, enter: Callable[["Node"], object] = lambda node: True) -> Iterator["Node"]:
+    def walk(self, enter: Callable[[Node], object] = lambda node: True) -> Iterator[Node]:
         """It and the named nodes below it, in source order. Where `enter` says no, the node's inside is left out."""
         stack = [self]
         while stack:
@@ -98,16 +98,16 @@ class Node:
             if enter(node):
                 stack.extend(reversed(node.parts))
 
-    def ancestors(self) -> Iterator["Node"]:
+    def ancestors(self) -> Iterator[Node]:
         node = self.parent
         while node:
             yield node
             node = node.parent
 
-    def inside(self, kinds: Collection[str]) -> "Node | None":
+    def inside(self, kinds: Collection[str]) -> Node | None:
         return next((node for node in self.ancestors() if node.kind in kinds), None)
 
-    def holds(self, other: "Node") -> bool:
+    def holds(self, other: Node) -> bool:
         return self.start <= other.start and other.end <= self.end
 
 

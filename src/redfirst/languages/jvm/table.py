@@ -19,7 +19,7 @@ def switch_of(mutant: Mutant) -> int:
     return key_of(mutant) | 1 << 30
 
 
-def mutate(jvm: "Jvm", source: bytes, mutants: Sequence[Mutant]) -> bytes:
+def mutate(jvm: Jvm, source: bytes, mutants: Sequence[Mutant]) -> bytes:
     """Each mutant goes behind a switch, and the runner says which are on. They may overlap."""
     bridge = "Redfirst_" + re.sub(r"\W", "_", PurePosixPath(mutants[0].path).stem)
 

@@ -28,7 +28,7 @@ def function_signs(source: Source, node: Def, prefix: str) -> Iterator[Sign]:
             return
     try:
         value = ast.literal_eval(result)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return
     line, text = result.lineno, source.line(result.lineno)
     inputs = [arg.arg for arg in (*node.args.args, *node.args.kwonlyargs) if arg.arg not in ("self", "cls")]

@@ -118,7 +118,7 @@ def _settings(path: str, text: str) -> Iterator[tuple[tuple[str, str], set[str]]
             parser = configparser.RawConfigParser(strict=False)
             parser.read_string(text)
             data = {name: dict(parser[name]) for name in parser.sections()}
-    except (tomllib.TOMLDecodeError, configparser.Error):
+    except tomllib.TOMLDecodeError, configparser.Error:
         return
     for key, value in _flatten(path.rpartition("/")[2], data):
         if tool := _CHECKER.search(key):

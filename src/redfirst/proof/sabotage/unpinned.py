@@ -22,7 +22,7 @@ class Unpinned(NamedTuple):
     reached: bool
     rearranged: bool
 
-    def is_explained_by(self, other: "Unpinned") -> bool:
+    def is_explained_by(self, other: Unpinned) -> bool:
         """It lies in a branch that never runs, or emptying it is harmless because of a branch in it."""
         ours, theirs = self.branch, other.branch
         if other.rearranged and not self.rearranged:

@@ -20,7 +20,7 @@ def parse(content: bytes | None) -> Element | None:
     """Without name spaces. None if it is not XML, which Maven will say in its own words."""
     try:
         root = ElementTree.fromstring(content or b"")
-    except (ElementTree.ParseError, ValueError):
+    except ElementTree.ParseError, ValueError:
         return None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]

@@ -24,7 +24,7 @@ class Recipe(Struct):
         return dict(msgspec.json.decode(text))
 
     @classmethod
-    def of(cls, job: Job) -> "Recipe":
+    def of(cls, job: Job) -> Recipe:
         text = msgspec.json.encode(job.recipe).replace(rb"\u0000", _quoted(job.checkout.root))
         return msgspec.json.decode(text, type=cls)
 

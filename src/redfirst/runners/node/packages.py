@@ -74,7 +74,7 @@ class Package:
         manifest = self.manifests[-1]
         return any(foreign_runner(steps_of(manifest, name)) for name in entry_scripts(manifest))
 
-    def tools(self, root: "Package") -> list[str]:
+    def tools(self, root: Package) -> list[str]:
         """What runs its tests if no script says so."""
         names = self.dependencies | root.dependencies | self.scripted
         found = sorted(names & {"vitest", "jest"})[-1:]

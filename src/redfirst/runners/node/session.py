@@ -33,7 +33,7 @@ _NO_PNP = "Yarn's Plug'n'Play is not supported: set `nodeLinker: node-modules` i
 
 
 class Session:
-    def __init__(self, runner: "NodeRunner", job: Job) -> None:
+    def __init__(self, runner: NodeRunner, job: Job) -> None:
         self.runner, self.job = runner, job
         self.root = job.checkout.root
         self.names = Names(

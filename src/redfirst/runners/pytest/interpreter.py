@@ -94,6 +94,6 @@ def _describe(path: Path) -> Interpreter | None:
 def _ask(command: list[str], cwd: Path) -> list[str]:
     try:
         done = subprocess.run(command, cwd=cwd, env=clean_environment(), capture_output=True, text=True, timeout=60)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return []
     return done.stdout.splitlines() if done.returncode == 0 else []
