@@ -66,7 +66,7 @@ def pom(libraries="", *, name="shop", rest="", plugins="", build=""):
     return f"""<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>{rest}
-  <properties><maven.compiler.release>17</maven.compiler.release></properties>
+  <properties><maven.compiler.release>25</maven.compiler.release></properties>
   <dependencies>{libraries}</dependencies>
   <build>{build}<plugins>{plugins}
     <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>

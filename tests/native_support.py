@@ -5,7 +5,7 @@ import shutil
 from support import need
 
 GO_SHOP = {
-    "go.mod": "module example.com/shop\n\ngo 1.22\n",
+    "go.mod": "module example.com/shop\n\ngo 1.27\n",
     "shop.go": """
         package shop
 
@@ -37,7 +37,7 @@ GO_SHOP = {
 
 RUST_SHOP = {
     ".gitignore": "target\nCargo.lock\n",
-    "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+    "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2024"\n',
     "src/lib.rs": """
         pub fn shipping(total: u32) -> u32 {
             if total >= 5000 {

@@ -50,7 +50,7 @@ def test_maven_modules_with_junit_4_an_old_surefire_and_a_wrapper(project, tmp_p
     )
     for module in ("", "core/", "app/"):
         project.replace(f"{module}pom.xml", "3.5.2", "2.12.4")  # the default of Maven 3.8
-        project.replace(f"{module}pom.xml", "release>17", "release>11")
+        project.replace(f"{module}pom.xml", "release>25", "release>11")
     # As an old Spring does, the test reads a class file. Its eighth byte is 55 for Java 11.
     version = 'assert shop.Shop.class.getResourceAsStream("Shop.class").readAllBytes()[7] == 55;'
     project.replace("app/src/test/java/till/TillTest.java", "Fifty() {", f"Fifty() throws Exception {{ {version}")

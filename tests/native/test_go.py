@@ -179,9 +179,9 @@ def test_a_new_test_must_notice_something(shop):
 def test_a_workspace_runs_the_changed_module_and_its_dependents(project):
     library = {name: text for name, text in GO_SHOP.items() if name != "shop_test.go"}
     test = dedent(GO_SHOP["shop_test.go"]).replace('import "testing"', 'import ("testing"; . "example.com/shop")')
-    project.write(under("shop", library) | {"go.work": "go 1.22\n\nuse (\n\t./shop\n\t./app\n\t./other\n)\n"})
-    project.write({"app/go.mod": "module example.com/app\ngo 1.22\n", "app/app_test.go": test})
-    project.write({"other/go.mod": "module example.com/other\ngo 1.22\n"})
+    project.write(under("shop", library) | {"go.work": "go 1.27\n\nuse (\n\t./shop\n\t./app\n\t./other\n)\n"})
+    project.write({"app/go.mod": "module example.com/app\ngo 1.27\n", "app/app_test.go": test})
+    project.write({"other/go.mod": "module example.com/other\ngo 1.27\n"})
     project.commit({"other/a_test.go": 'package a\nimport "testing"\nfunc TestBad(t *testing.T) { t.Fail() }\n'})
 
     report = project.replace("shop/shop.go", "return 490", "return 49 * 10").check()

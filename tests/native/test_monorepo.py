@@ -10,7 +10,7 @@ APP = {
     "go.mod": """
         module example.com/app
 
-        go 1.22
+        go 1.27
 
         require example.com/shop v0.0.0
 
@@ -75,7 +75,7 @@ def test_a_change_to_one_project_does_not_excuse_an_idle_test_in_another(repo):
 
 
 def test_a_project_that_cannot_run_hides_no_refusal_in_another(repo):
-    repo.commit(under("empty/deep", {"go.mod": "module empty\ngo 1.22\n", "a.go": "package a\n"}))
+    repo.commit(under("empty/deep", {"go.mod": "module empty\ngo 1.27\n", "a.go": "package a\n"}))
     repo.append("empty/deep/a.go", "var A = 1\n").replace("python/shop.py", ">= 5000", "> 5000")
 
     report = repo.check()

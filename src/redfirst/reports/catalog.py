@@ -118,7 +118,7 @@ CATALOG = {
     ),
     "not-checked-here": Entry(
         "Nothing pins this changed code, but the tests that could are skipped or failing here, or the code is for"
-        " another platform, interpreter or set of packages.",
+        " another platform, interpreter or set of packages, or redfirst cannot parse it.",
         "Run the check where this code runs, or have the owner accept it.",
     ),
     "mutant-survived": Entry(
@@ -228,7 +228,7 @@ CATALOG = {
     ),
     "unparsable": Entry(
         "The file could not be parsed, so it had no audit and no knock-outs. The runs still judge it.",
-        "Nothing, if it compiles. For newer Python syntax, install redfirst under a newer Python.",
+        "Nothing, if it compiles. For syntax newer than Python 3.15, install redfirst under that Python.",
     ),
 }
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from ast_grep_py import SgNode, SgRoot
 
 from redfirst.languages.base import Mark, Span, Unparsable
+from redfirst.languages.grammar.newer import as_known
 
 MAX_DEPTH = 250  # the readers recurse
 
@@ -18,7 +19,7 @@ class Source:
         # One "?" for each byte that is not UTF-8, so that places match those of `edits.splice`.
         self.text = content.decode(errors="surrogateescape").encode(errors="replace").decode()
         self._starts = line_starts(self.text)
-        self._tree = SgRoot(self.text, dialect).root()
+        self._tree = SgRoot(as_known(self.text, dialect), dialect).root()
         self.root = Node(self, self._tree, None)
 
     def check(self, matters: Callable[[int, int], bool] = lambda first, last: True) -> None:

@@ -65,7 +65,7 @@ def is_destructive(node: ast.AST) -> bool:
 def own_nodes(statement: ast.AST) -> Iterator[ast.AST]:
     """A statement and its expressions, without annotations, f-string parts, or the statements nested in it."""
     yield statement
-    if isinstance(statement, Def | ast.ClassDef | ast.JoinedStr):
+    if isinstance(statement, Def | ast.ClassDef | ast.JoinedStr | ast.TemplateStr):
         return
     for field, value in ast.iter_fields(statement):
         for child in value if isinstance(value, list) else [value]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from importlib.util import decode_source
 
 from redfirst.languages.base import MEMBER, Span, Tokens, Unparsable
+from redfirst.languages.python.newer import parse
 from redfirst.languages.python.spelling import respelled, restructured
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
@@ -22,7 +23,7 @@ class Source:
         try:
             text = decode_source(content)
             with warnings.catch_warnings(action="ignore"):
-                self.tree = ast.parse(text)
+                self.tree = parse(text)
         except (SyntaxError, ValueError, RecursionError) as error:
             raise Unparsable(getattr(error, "lineno", 1) or 1, getattr(error, "msg", str(error))) from error
         self.lines = text.encode().split(b"\n")  # the parser's columns count UTF-8 bytes

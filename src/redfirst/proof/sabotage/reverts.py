@@ -1,7 +1,8 @@
-"""For source that we cannot take apart: undo one hunk at a time. A pure refactor survives that, so it only notes."""
+"""For source that we cannot take apart: undo one hunk at a time. A pure refactor survives that, so it cannot refuse."""
 
 from collections.abc import Iterator, Sequence
 
+from redfirst.languages import language_of
 from redfirst.model import Finding
 from redfirst.proof.judge import Observed
 from redfirst.proof.lab import Lab
@@ -22,6 +23,8 @@ def unnoticed_reverts(lab: Lab, split: Split, seen: Observed, changes: Sequence[
             split.new, overlay={change.path: b"\n".join(new)}, confined=True, fail_fast=True, avoid=sorted(failing)
         )
         if run.results and failing.issuperset(Results(run.results).having("failed")):
-            yield Finding(
-                "mutant-survived", "note", change.path, hunk.new.start, "No test notices when this hunk is undone"
-            )
+            place, fact = (change.path, hunk.new.start), "No test notices when this hunk is undone"
+            if language_of(change.path):  # knock-outs are due here, so nothing is proven without them
+                yield Finding("not-checked-here", "needs-human", *place, f"{fact}, and the file cannot be read")
+            else:
+                yield Finding("mutant-survived", "note", *place, fact)
