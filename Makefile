@@ -9,7 +9,7 @@ demo: .venv/ready
 	$(BIN)/redfirst demo
 
 test: .venv/ready
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/ready
 	$(BIN)/ruff check .

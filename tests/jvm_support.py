@@ -9,7 +9,7 @@ from support import need
 GRADLE = Path(os.environ.get("REDFIRST_TEST_GRADLE") or Path.home() / ".cache/redfirst-test-gradle") / "bin"
 CODE, TESTS = "src/main/java/shop/Shop.java", "src/test/java/shop/ShopTest.java"
 JUNIT4, JUNIT5 = "junit:junit:4.13.2", "org.junit.jupiter:junit-jupiter:5.14.2"
-MOCKITO = "org.mockito:mockito-core:5.14.2"
+MOCKITO = "org.mockito:mockito-core:5.25.0"
 
 SHOP = """
     package shop;
@@ -69,8 +69,8 @@ def pom(libraries="", *, name="shop", rest="", plugins="", build=""):
   <properties><maven.compiler.release>25</maven.compiler.release></properties>
   <dependencies>{libraries}</dependencies>
   <build>{build}<plugins>{plugins}
-    <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>
-    <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.5.2</version></plugin>
+    <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.16.0</version></plugin>
+    <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.7.0</version></plugin>
   </plugins></build>
 </project>
 """

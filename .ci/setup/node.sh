@@ -2,7 +2,7 @@
 (
   set -e
   folder="${REDFIRST_TEST_NODE:-$HOME/.cache/redfirst-test-node}"
-  pins="vitest@4.1.12 jest@30.5.2 @playwright/test@1.66.1 typescript@5.9.3 pnpm@10.34.11"
+  pins="vitest@5.1.2 jest@30.5.2 @playwright/test@1.66.1 typescript@7.1.2 pnpm@12.31.0"
   command -v chromium >/dev/null || { apt-get update -qq && apt-get install -qq -y chromium; } >/dev/null
   if [ "$(cat "$folder/ready" 2>/dev/null)" != "$pins" ]; then
     mkdir -p "$folder"

@@ -3,7 +3,7 @@
 from jvm_support import CODE, JUNIT4, JUNIT5, SHOP, TESTS, dependencies, need_maven, pom
 
 BUGGY = SHOP.replace(">= 5000", "> 5000")
-FAILSAFE = """<plugin><artifactId>maven-failsafe-plugin</artifactId><version>3.5.2</version>
+FAILSAFE = """<plugin><artifactId>maven-failsafe-plugin</artifactId><version>3.7.0</version>
   <configuration><includes><include>**/*Flow.java</include></includes>
     <environmentVariables><TILL>open</TILL></environmentVariables></configuration>
   <executions><execution><goals><goal>integration-test</goal><goal>verify</goal></goals></execution></executions>
@@ -51,7 +51,7 @@ TESTNG_TESTS = """
 def test_testng_rows_count_once_and_its_suite_file_is_runner_config(project):
     need_maven()
     listed = "<configuration><suiteXmlFiles><suiteXmlFile>all.xml</suiteXmlFile></suiteXmlFiles></configuration>"
-    build = pom(dependencies("org.testng:testng:7.10.2")).replace("3.5.2</version>", f"3.5.2</version>{listed}")
+    build = pom(dependencies("org.testng:testng:7.13.0")).replace("3.7.0</version>", f"3.7.0</version>{listed}")
     suite = '<suite name="s"><test name="t"><classes><class name="shop.ShopTest"/></classes></test></suite>'
     project.commit({"pom.xml": build, "all.xml": suite, CODE: SHOP, TESTS: TESTNG_TESTS})
     project.replace("pom.xml", "<version>1<", "<version>2<")

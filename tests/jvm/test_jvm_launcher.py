@@ -57,7 +57,7 @@ OPEN = "<configuration><environmentVariables><TILL>open</TILL></environmentVaria
 def test_array_rows_and_calls_that_throw_are_judged_with_no_more_starts_of_maven(project, tmp_path):
     """Maven makes the whole run, and one to learn that the test which needs it reaches no mutant."""
     need_maven()
-    build = pom(dependencies(JUNIT5)).replace("3.5.2</version>", f"3.5.2</version>{OPEN}")
+    build = pom(dependencies(JUNIT5)).replace("3.7.0</version>", f"3.7.0</version>{OPEN}")
     before = (
         SHOP.replace('"no ', '"')
         .replace("/ 5", "/ 4")

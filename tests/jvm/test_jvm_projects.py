@@ -49,7 +49,7 @@ def test_maven_modules_with_junit_4_an_old_surefire_and_a_wrapper(project, tmp_p
         }
     )
     for module in ("", "core/", "app/"):
-        project.replace(f"{module}pom.xml", "3.5.2", "2.12.4")  # the default of Maven 3.8
+        project.replace(f"{module}pom.xml", "3.7.0", "2.12.4")  # the default of Maven 3.8
         project.replace(f"{module}pom.xml", "release>25", "release>11")
     # As an old Spring does, the test reads a class file. Its eighth byte is 55 for Java 11.
     version = 'assert shop.Shop.class.getResourceAsStream("Shop.class").readAllBytes()[7] == 55;'
@@ -89,7 +89,7 @@ def test_a_test_file_that_no_longer_compiles_hides_no_regression_in_another(proj
 def test_a_new_junit_6_test_is_traced_to_code_that_it_does_not_name(project):
     """This Surefire reports a class by its display name."""
     need_maven()
-    build = pom(dependencies("org.junit.jupiter:junit-jupiter:6.0.1")).replace("3.5.2", "3.5.4")
+    build = pom(dependencies("org.junit.jupiter:junit-jupiter:6.1.3"))
     rows = '@Nested @DisplayName("from $50.") @org.junit.jupiter.params.ParameterizedClass @ValueSource(ints = {1, 2})'
     tests = SHOP_TESTS.replace("@Nested", rows).replace("FromFifty {", "FromFifty { FromFifty(int row) {}")
     tests = tests.replace("class ShopTest", '@DisplayName("The shop") class ShopTest')
@@ -154,12 +154,12 @@ def test_kotlin(project):
     )
     plugin = (
         "<plugin><groupId>org.jetbrains.kotlin</groupId><artifactId>kotlin-maven-plugin</artifactId>"
-        f"<version>2.2.21</version><executions>{goals}</executions></plugin>"
+        f"<version>2.5.0</version><executions>{goals}</executions></plugin>"
     )
     folders = (
         "<sourceDirectory>src/main/kotlin</sourceDirectory><testSourceDirectory>src/test/kotlin</testSourceDirectory>"
     )
-    libraries = dependencies(JUNIT5) + dependencies("org.jetbrains.kotlin:kotlin-stdlib:2.2.21", scope="compile")
+    libraries = dependencies(JUNIT5) + dependencies("org.jetbrains.kotlin:kotlin-stdlib:2.5.0", scope="compile")
     code, tests = "src/main/kotlin/Shop.kt", "src/test/kotlin/Tests.kt"
     project.commit({"pom.xml": pom(libraries, plugins=plugin, build=folders), code: "package shop\n"})
     project.write(
