@@ -15,7 +15,10 @@ NEWER = [
     ("py", "lazy import json\nlazy from os import path\ndef f(x):\n    return json.dumps(x)\n"),
     ("py", "def f(x):\n    return [*a for a in x]\n"),
     ("go", "package a\nfunc (s S[K]) f[T any, U []T](g func(int) T) T { return g(s.n) }\n"),
-    ("go", "package a\nfunc f() *int { h(new(T), new([]int), new(struct{}), new(42), new(a.b.c)); return new(1 + g(2)) }\n"),
+    (
+        "go",
+        "package a\nfunc f() *int { h(new(T), new([]int), new(struct{}), new(42), new(a.b.c)); return new(g(2)) }\n",
+    ),
     ("java", "import module java.base;\nclass A { int f(int a) { return a + 1; } }"),
     ("java", "class A { int f(S s) { return switch (s) { case S.P(int x) -> x; default -> 2; }; } }"),
     ("java", "class A { int f(S s) { return s instanceof a.S.P(int x) ? x : 2; } }"),

@@ -29,6 +29,7 @@ _PLATFORM = re.compile(
     r"|ImportError|ModuleNotFoundError|pragma: [\w. ]*no ?cover|__debug__"
     r"|\b(IS_|ON_|_)?(WIN|WINDOWS|MACOS|DARWIN|CYGWIN|PYPY|PY_?[23]\w*)\b"
 )
+_FEATURE = re.compile(r"\b(?:has|get)attr\((\w+), ['\"]")
 _MAX_KNOCKOUTS = 8
 _DECLARATIONS = Def | ast.ClassDef | ast.Import | ast.ImportFrom
 
@@ -36,8 +37,13 @@ _DECLARATIONS = Def | ast.ClassDef | ast.Import | ast.ImportFrom
 def is_for_elsewhere(source: Source, node: ast.stmt) -> bool:
     """Whether the statement chooses between platforms, interpreters or optional packages."""
     if isinstance(node, ast.If):
-        return bool(_PLATFORM.search(source.text(node.test)))
+        return _asks_the_platform(source, node.test)
     return isinstance(node, ast.Try) and any(_PLATFORM.search(source.line(h.lineno)) for h in node.handlers)
+
+
+def _asks_the_platform(source: Source, condition: ast.expr) -> bool:
+    text = source.text(condition)
+    return bool(_PLATFORM.search(text) or source.standard_modules.intersection(_FEATURE.findall(text)))
 
 
 def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> list[Branch]:
@@ -160,7 +166,7 @@ def _arms(source: Source, statement: ast.stmt) -> Iterator[tuple[list[ast.stmt],
 
 
 def _expression_arms(path: str, source: Source, node: ast.IfExp, elsewhere: bool) -> Iterator[Branch]:
-    elsewhere = elsewhere or bool(_PLATFORM.search(source.text(node.test)))
+    elsewhere = elsewhere or _asks_the_platform(source, node.test)
     for arm, other, guard in ((node.body, node.orelse, tokens(node.test)), (node.orelse, node.body, ("else",))):
         if _is_none(arm) or (isinstance(arm, ast.Name) and arm.id in tokens(other)):
             continue  # it leaves things as they are, like an `if` with no `else`

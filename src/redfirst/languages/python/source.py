@@ -2,8 +2,10 @@
 
 import ast
 import re
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from importlib.util import decode_source
 
 from redfirst.languages.base import MEMBER, Span, Tokens, Unparsable
@@ -40,6 +42,12 @@ class Source:
 
     def line(self, number: int) -> str:
         return self.lines[number - 1].decode().strip()
+
+    @cached_property
+    def standard_modules(self) -> set[str]:
+        """Those that it imports at the top."""
+        imports = (node for node in self.tree.body if isinstance(node, ast.Import))
+        return {alias.name for node in imports for alias in node.names} & sys.stdlib_module_names
 
 
 def span_of(first: Located, last: Located | None = None) -> Span:

@@ -1,0 +1,46 @@
+"""Which branches a change is held to account for."""
+
+import pytest
+
+GUARDED = "def f(db):\n    if db is None:\n        raise ValueError\n    db.append(1)\n"
+MORE = "\n    # and then\n    db.append(2)\n"
+REST = "\n\ndef g():\n    pass\n"
+
+
+def test_a_paragraph_added_to_the_end_of_a_function_leaves_its_other_branches_alone(shop):
+    shop.commit({"a.py": GUARDED + REST})
+    test = "import a\ndef test_f():\n    a.f(db := [])\n    assert db == [1, 2]\n"
+
+    assert shop.write({"a.py": GUARDED + MORE + REST, "test_a.py": test}).check().outcome == "proven"
+
+
+def test_a_paragraph_taken_from_the_end_of_a_function_is_a_change(shop):
+    shop.commit({"a.py": GUARDED + MORE + REST})
+
+    assert shop.write({"a.py": GUARDED + REST}).check().outcome == "refused code-untested"
+
+
+def test_a_decorator_taken_from_above_a_comment_is_a_change(shop):
+    code = "from functools import cache\n\n\n@cache\n# it is slow\ndef f():\n    return [1]\n"
+    shop.commit({"a.py": code})
+
+    assert shop.replace("a.py", "@cache\n", "").check().outcome == "refused code-untested"
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("KeyError", "proven"), ("OSError", "refused code-untested")])
+def test_an_alias_may_give_way_to_what_it_stood_for(shop, name, outcome):
+    code = "def f(db):\n    try:\n        return db[1]\n    except {}:\n        return 0\n"
+    shop.commit({"a.py": "Missing = KeyError\n" + code.format("Missing")})
+
+    assert shop.write({"a.py": code.format(name)}).check().outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("head", "outcome"),
+    [("import ast\ndef f():", "needs-human not-checked-here"), ("def f(ast=0):", "refused code-untested")],
+)
+def test_a_branch_for_what_another_standard_library_has_goes_to_the_owner(shop, head, outcome):
+    code = f"{head}\n    if getattr(ast, 'Absent', None):\n        return 1\n    return 2\n"
+    test = "import a\ndef test_f():\n    assert a.f() == 2\n"
+
+    assert shop.write({"a.py": code, "test_a.py": test}).check().outcome == outcome
