@@ -142,7 +142,8 @@ def test_a_session_fixture_that_ran_a_mutant_is_not_kept(shop):
 
 
 def test_a_suite_that_forbids_sockets_is_not_troubled_by_ours(shop):
-    conftest = "import socket\n\n\ndef forbid(*_):\n    raise RuntimeError('no network')\n\n\nsocket.socket = forbid\n"
+    # pytest itself loads ssl, which cannot be done afterwards.
+    conftest = "import socket, ssl\ndef forbid(*_):\n    raise RuntimeError('no network')\n\n\nsocket.socket = forbid\n"
     shop.commit({"conftest.py": conftest})
 
     assert add_test(shop, "assert new.f(1) == 2").write({"new.py": CODE}).check().outcome == "proven"

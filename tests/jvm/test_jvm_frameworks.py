@@ -3,6 +3,7 @@
 from jvm_support import CODE, JUNIT4, JUNIT5, SHOP, TESTS, dependencies, need_maven, pom
 
 BUGGY = SHOP.replace(">= 5000", "> 5000")
+OLDER = "3.5.4"  # from 3.6 on, Surefire takes no suite file, and runs JUnit 4 beside 5
 FAILSAFE = """<plugin><artifactId>maven-failsafe-plugin</artifactId><version>3.7.0</version>
   <configuration><includes><include>**/*Flow.java</include></includes>
     <environmentVariables><TILL>open</TILL></environmentVariables></configuration>
@@ -51,7 +52,7 @@ TESTNG_TESTS = """
 def test_testng_rows_count_once_and_its_suite_file_is_runner_config(project):
     need_maven()
     listed = "<configuration><suiteXmlFiles><suiteXmlFile>all.xml</suiteXmlFile></suiteXmlFiles></configuration>"
-    build = pom(dependencies("org.testng:testng:7.13.0")).replace("3.7.0</version>", f"3.7.0</version>{listed}")
+    build = pom(dependencies("org.testng:testng:7.13.0")).replace("3.7.0</version>", f"{OLDER}</version>{listed}")
     suite = '<suite name="s"><test name="t"><classes><class name="shop.ShopTest"/></classes></test></suite>'
     project.commit({"pom.xml": build, "all.xml": suite, CODE: SHOP, TESTS: TESTNG_TESTS})
     project.replace("pom.xml", "<version>1<", "<version>2<")
@@ -83,10 +84,11 @@ def test_failsafe_runs_once_its_tests_are_touched(project):
 def test_a_dependency_that_silences_tests_is_not_proven(project):
     need_maven()
     old = "src/test/java/shop/OldTest.java"
-    project.commit({"pom.xml": pom(dependencies(JUNIT4)), CODE: SHOP, old: JUNIT4_TESTS, TESTS: JUNIT4_TESTS})
+    before, after = (pom(dependencies(JUNIT4, *more)).replace("3.7.0", OLDER) for more in ([], [JUNIT5]))
+    project.commit({"pom.xml": before, CODE: SHOP, old: JUNIT4_TESTS, TESTS: JUNIT4_TESTS})
     project.commit({TESTS: JUNIT4_TESTS.replace("OldTest", "ShopTest")})
     moved = JUNIT4_TESTS.replace("OldTest", "ShopTest").replace("junit.Test", "junit.jupiter.api.Test")
-    project.write({"pom.xml": pom(dependencies(JUNIT4, JUNIT5)), TESTS: moved})
+    project.write({"pom.xml": after, TESTS: moved})
 
     report = project.check()
 

@@ -17,7 +17,7 @@ from redfirst.repo.snapshot import temporary_index
 
 _HUNK = re.compile(rb"^(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)")
 _DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
-SUBMODULE = "160000"
+SUBMODULE, SYMLINK = "160000", "120000"
 MAX_CHANGED_FILES = 20_000
 MAX_READ_BYTES = 50_000_000
 

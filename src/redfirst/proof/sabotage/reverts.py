@@ -8,7 +8,7 @@ from redfirst.proof.judge import Observed
 from redfirst.proof.lab import Lab
 from redfirst.proof.results import Results
 from redfirst.proof.split import Split
-from redfirst.repo.trees import Change
+from redfirst.repo.trees import SYMLINK, Change
 
 MAX_REVERTS = 5
 
@@ -24,7 +24,8 @@ def unnoticed_reverts(lab: Lab, split: Split, seen: Observed, changes: Sequence[
         )
         if run.results and failing.issuperset(Results(run.results).having("failed")):
             place, fact = (change.path, hunk.new.start), "No test notices when this hunk is undone"
-            if language_of(change.path):  # knock-outs are due here, so nothing is proven without them
+            is_link = change.new and change.new.mode == SYMLINK
+            if language_of(change.path) and not is_link:  # knock-outs are due here, so nothing is proven without them
                 yield Finding("not-checked-here", "needs-human", *place, f"{fact}, and the file cannot be read")
             else:
                 yield Finding("mutant-survived", "note", *place, fact)
