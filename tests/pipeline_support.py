@@ -14,6 +14,7 @@ from support import Project, Report
 
 TOP = Path(__file__).parent.parent
 TOOLS = Path(os.environ.get("REDFIRST_TEST_REPORTS") or Path.home() / ".cache/redfirst-test-reports")
+INPUT = re.compile(r"\$\{\{ inputs\.(\w+)( \|\| steps\.python\.outputs\.python-path)? }}")
 ACTION = yaml.safe_load((TOP / "action.yml").read_text())
 
 GIFT_WRAP = "\n\ndef wrapping(items):\n    if items > 2:\n        return 0\n    return 150\n"
@@ -67,11 +68,10 @@ class Job:
         env = os.environ | {name: str(file) for name, file in files.items()}
         env |= {"CI": "true", "GITHUB_ACTIONS": "true", "GITHUB_BASE_REF": "main", "GITHUB_HEAD_REF": "change"}
         env |= {"GITHUB_ACTION_PATH": str(TOP), "RUNNER_TEMP": str(self.temp)}
-        inputs = (
-            {name: about["default"] for name, about in ACTION["inputs"].items()} | {"python": sys.executable} | inputs
-        )
+        inputs.setdefault("python", sys.executable)
+        inputs = {name: about["default"] for name, about in ACTION["inputs"].items()} | inputs
         for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
-            given = {key: inputs[re.match(r"\$\{\{ inputs\.(\w+) ", v)[1]] for key, v in step["env"].items()}
+            given = {key: inputs[INPUT.fullmatch(v)[1]] for key, v in step["env"].items()}
             shell = [shutil.which("bash"), "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
             done = subprocess.run(shell, cwd=clone.root, env=env | given, capture_output=True, text=True)
             self.code, self.log = done.returncode, done.stdout + done.stderr

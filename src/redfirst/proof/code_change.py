@@ -59,7 +59,7 @@ class CodeChange:
         elif not language or len(after) > MAX_SOURCE_BYTES:
             self.unread.append(change)
         else:
-            old_lines, new_lines = map(_up_to_code, change.surroundings(), (before, after), strict=False)
+            old_lines, new_lines = map(_up_to_code, change.surroundings(), (before, after), strict=True)
             try:
                 self.new[path] = _only_on(self._lines[path], language.read_code(path, after, new_lines))
             except Unparsable as error:
