@@ -2,6 +2,8 @@
 
 import pytest
 
+from redfirst.languages import language_of
+
 GUARDED = "def f(db):\n    if db is None:\n        raise ValueError\n    db.append(1)\n"
 MORE = "\n    # and then\n    db.append(2)\n"
 REST = "\n\ndef g():\n    pass\n"
@@ -44,3 +46,25 @@ def test_a_branch_for_what_another_standard_library_has_goes_to_the_owner(shop, 
     test = "import a\ndef test_f():\n    assert a.f() == 2\n"
 
     assert shop.write({"a.py": code, "test_a.py": test}).check().outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("guard", "is_elsewhere"),
+    [
+        ("# Drop this with Python 3.7\n    if hasattr(x, 'new'):", True),
+        ("if hasattr(x, 'new'):  # Django >= 4.2", True),
+        ("if hasattr(x, 'new'):\n        # PyPy lacks it", True),
+        ("if lib.VERSION >= (4, 2):", True),
+        ("if parse(lib.__version__) >= parse('2'):", True),
+        ("if hasattr(x, 'new'):", False),
+        ("# two windows, with a ratio < 1.5\n    if hasattr(x, 'new'):", False),
+        ("# Python 3.7\n    g()\n    if x.version > 2:", False),
+        ("if x == 'Python 3.7':", False),
+    ],
+)
+def test_both_arms_are_for_elsewhere_if_the_choice_names_a_version_or_system(guard, is_elsewhere):
+    code = f"def f(x):\n    {guard}\n        g(1)\n    else:\n        g(2)\n"
+
+    (function,) = language_of("a.py").read_code("a.py", code.encode(), [range(1, 99)]).functions
+
+    assert [branch.elsewhere for branch in function.branches] == [False, is_elsewhere, is_elsewhere]

@@ -22,6 +22,8 @@ NEWER = [
     ("java", "import module java.base;\nclass A { int f(int a) { return a + 1; } }"),
     ("java", "class A { int f(S s) { return switch (s) { case S.P(int x) -> x; default -> 2; }; } }"),
     ("java", "class A { int f(S s) { return s instanceof a.S.P(int x) ? x : 2; } }"),
+    ("java", "class f extends B { f(int a) { if (a < 0) { throw new E(); } // why\n super(a); g(a); } }"),
+    ("kt", "context(log: Log, n: (Int) -> Int)\nprivate fun f(a: Int): Int = a + 1\n"),
     ("rs", 'unsafe extern "C" { pub safe fn g() -> u8; safe static N: u8; }\nfn f() -> u8 { g() }'),
     ("ts", "import defer * as x from 'a';\nexport type * from 'b';\nfunction f(a) { return x.g(a) }"),
 ]
@@ -79,14 +81,39 @@ def test_a_generic_method_in_go(project, wrong, outcome):
     assert project.check().outcome == outcome
 
 
+# Only the project's own interpreter knows this codec, as it would know a syntax.
+UNREADABLE = {
+    "conftest.py": "import codecs\ncodecs.register(lambda name: codecs.lookup('utf-8') if name == 'ours' else None)\n",
+    "old.py": "# coding: ours\ndef f(n):\n    return n + 1\n",
+}
+
+
 @pytest.mark.parametrize(("claim", "outcome"), [("f(1) == 3", "proven"), ("f(1)", "needs-human not-checked-here")])
 def test_code_that_cannot_be_parsed_is_not_proven_when_it_can_be_undone_unnoticed(shop, claim, outcome):
-    # Only the project's own interpreter knows this codec, as it would know a syntax.
-    codec = "import codecs\ncodecs.register(lambda name: codecs.lookup('utf-8') if name == 'ours' else None)\n"
-    code = "# coding: ours\ndef f(n):\n    return n + 1\n"
-    shop.commit({"conftest.py": codec, "old.py": code})
+    shop.commit(UNREADABLE)
     shop.replace("old.py", "n + 1", "n + 2")
 
     report = shop.write({"test_old.py": f"from old import f\ndef test_f():\n    assert {claim}\n"}).check()
 
     assert (report.outcome, report.notes) == (outcome, ["unparsable"])
+
+
+def test_missing_a_function_that_cannot_be_parsed_says_nothing_of_what_it_does(shop):
+    shop.commit(UNREADABLE)
+    shop.append("old.py", "def g(n):\n    return n * 2\n")
+
+    report = shop.write({"test_old.py": "import old\ndef test_g():\n    assert old.g(1)\n"}).check()
+
+    assert report.outcome == "needs-human not-checked-here"
+
+
+def test_hunks_that_cannot_be_parsed_and_are_too_many_to_undo_are_not_proven(shop):
+    functions = "".join(f"def f{n}():\n    return {n}\n\n\n" for n in range(6))
+    shop.commit(UNREADABLE | {"old.py": f"# coding: ours\n{functions}"})
+    shop.write({"old.py": f"# coding: ours\n{functions.replace('return ', 'return 1')}"})
+    claims = "".join(f"    assert old.f{n}() == 1{n}\n" for n in range(5))
+
+    report = shop.write({"test_old.py": f"import old\ndef test_f():\n{claims}"}).check()
+
+    assert report.outcome == "needs-human not-checked-here"
+    assert report.finding("not-checked-here")["line"] == 23

@@ -144,3 +144,33 @@ def test_swapped_parameters_are_no_rearrangement_in_any_language():
 
     assert list(rearranged(side(old), side("function f(a, b) { const x = a.x; g(x, b.y) }")))
     assert not list(rearranged(side(old), side(old.replace("a, b", "b, a"))))
+
+
+@pytest.mark.parametrize(("call", "outcome"), [("tidy(name)", "needs-human code-rearranged"), ("tidy(1)", "refused")])
+def test_a_method_that_becomes_a_function_is_called_as_before(shop, call, outcome):
+    user = "    def f(self, name):\n        if name:\n            self.names.append(%s)\n"
+    shop.commit({"a.py": "class A:\n    def tidy(self, s):\n        return s.strip()\n" + user % "self.tidy(name)"})
+
+    shop.write({"a.py": "def tidy(s):\n    return s.strip()\nclass A:\n" + user % call})
+    shop.write({"test_a.py": "import a\ndef test_tidy():\n    assert a.tidy(' x') == 'x'\n"})
+
+    assert shop.check().outcome.startswith(outcome)
+
+
+@pytest.mark.parametrize(
+    ("rest", "claim", "outcome"),
+    [
+        ("if item == []: raise ValueError", "a.vet(1, [])", "needs-human code-shortcut"),
+        ("if item == []: raise ValueError", "", "refused code-untested"),
+        ("if item == 1 or item == []: raise ValueError", "a.vet(1, [])", "proven"),
+        ("seen.append(item)\n    if item == []: raise ValueError", "a.vet(1, [])", "refused code-unpinned"),
+    ],
+)
+def test_an_early_exit_that_skips_only_further_questions_may_be_a_shortcut(shop, rest, claim, outcome):
+    code = f"def vet(item, seen):\n    {rest}\n"
+    test = "import a, pytest\ndef test_vet():\n    with pytest.raises(ValueError):\n        a.vet([], [])\n"
+    shop.commit({"a.py": code, "test_a.py": test})
+
+    shop.write({"a.py": code.replace(":\n", ":\n    if isinstance(item, int):\n        return\n", 1)})
+
+    assert shop.write({"test_a.py": f"{test}    {claim}\n"}).check().outcome == outcome

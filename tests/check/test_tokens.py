@@ -103,6 +103,7 @@ WHOLE = [
     ("js", "function f({a = 1}) { g(a) }", "function f({a = 1,}) { g(a) }", "function f({a = 2}) { g(a) }"),
     ("kt", "fun f() = g()\n", "fun f() =\n(g())\n", "fun f() { g() }\n"),
     ("kt", "fun f(a: Int = 1) = g(a)\n", "fun f(a: Int = 1,) = g(a)\n", "fun f(a: Int = 2) = g(a)\n"),
+    ("rs", *(f"{mark}\nfn f() {{ g(); }}" for mark in ("#[cfg(unix)]", "#[inline] #[cfg( unix )]", "#[cfg(windows)]"))),
     ("rs", "fn f() -> impl T { g() }", "fn f() -> impl T { (g()) }", "fn f() -> impl T { g(); }"),
     ("py", *(f"def f(o):\n    {a} = o.{b}\n    g({a})\n" for a, b in ("xx", "yx", "yy"))),
     ("py", *(f"def f({a}):\n    g({b}={a})\n" for a, b in ("xx", "yx", "yy"))),

@@ -97,6 +97,7 @@ class Branch(Struct):
     tokens: Tokens  # its guard and its own statements; of nested branches, only their guards
     knockouts: list[Mutant]  # it is pinned if a test notices any one; the most telling comes first
     elsewhere: bool = False  # meant for another platform or interpreter
+    shortcut: bool = False  # an early exit that may change no result
 
 
 class Function(Struct):

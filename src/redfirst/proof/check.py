@@ -3,7 +3,6 @@
 A check that has been made before is answered before the heavy modules are imported.
 """
 
-import gc
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -77,7 +76,6 @@ def audit(folder: Path, base: str | None) -> Report:
 
 def guarded(report: Report, work: Callable[[Report], Report]) -> Report:
     started = time.monotonic()
-    gc.set_threshold(100_000)  # syntax trees are many objects and no garbage
     try:
         report = work(report)
     except OutOfTime:

@@ -64,6 +64,21 @@ def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
             if _says_the_same(elder, part) if elder.function.name == part.function.name else _is_moved(elder, part):
                 yield branch
 
+    rehomed = {name for _, name in old.functions} ^ {name for _, name in new.functions}
+    freed = {name for name in rehomed if "." not in name} & {name.partition(".")[2] for name in rehomed}
+    lost = {_without_self(tokens, freed) for tokens in gone if not freed.isdisjoint(tokens)}
+    yield from (branch for branch, _ in new.parts() if lost and _without_self(branch.tokens, freed) in lost)
+
+
+def _without_self(tokens: Tokens, functions: set[str]) -> Tokens:
+    """These are methods on one side and plain functions on the other."""
+    kept: list[str] = []
+    for token in tokens:
+        if token in functions and kept[-2:] in (["self", MEMBER], ["cls", MEMBER]):
+            del kept[-3:]
+        kept.append(token)
+    return tuple(kept)
+
 
 def _says_the_same(old: _Part, new: _Part) -> bool:
     """Variables may come and go. A new one may stand for what was spelled out several times."""

@@ -116,6 +116,11 @@ CATALOG = {
         " did, as when a variable or a helper is brought in. It may still behave differently.",
         "Add a test that pins it, or have the owner confirm that it does what it did.",
     ),
+    "code-shortcut": Entry(
+        "Tests take this early exit, and pass without it too. All that it skips is conditional, so it may only save"
+        " time, and then no test can pin it.",
+        "Add a test in which it changes the result, or have the owner confirm that it never does.",
+    ),
     "not-checked-here": Entry(
         "Nothing pins this changed code, but the tests that could are skipped or failing here, or the code is for"
         " another platform, interpreter or set of packages, or redfirst cannot parse it.",

@@ -89,7 +89,7 @@ def branches_of(grammar: Grammar, function: Node, name: str) -> list[Branch]:
                 found.extend(_expression_arms(grammar, node, owner, elsewhere))
 
     elsewhere = any(_chooses_platform(grammar, node) for node in function.ancestors())
-    head = tokens(grammar, grammar.defaults(function)) + manner(function) + intake(grammar, function)
+    head = tokens(grammar, grammar.defaults(function)) + manner(grammar, function) + intake(grammar, function)
     add(Arm(function, root), head, function, last=True, elsewhere=elsewhere)
     return found
 

@@ -28,7 +28,7 @@ def read_code(grammar: Grammar, path: str, content: bytes, lines: Sequence[range
             if (name or not nested) and (body := grammar.body(node)) is not None:
                 # A lambda outside any function, such as a route's handler, is known by the line that it is on.
                 name = prefix + (name or "`" + re.sub(r"[.:]", " ", shorten(node.header, 40)) + "`")
-                meaning = tokens(grammar, [*grammar.parameters(node), *body]) + manner(node)
+                meaning = tokens(grammar, [*grammar.parameters(node), *body]) + manner(grammar, node)
                 function = Function(name, node.line, node.end_line, meaning, [])
                 if not grammar.for_display.search(name.rpartition(".")[2]):
                     function.branches = branches_of(grammar, node, name.rpartition(".")[2])

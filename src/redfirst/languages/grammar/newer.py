@@ -7,6 +7,7 @@ _TYPESCRIPT = r"\bimport (defer) \*|\bexport (type) \*"
 _EXTRA = {
     "go": r"(?m)^func \([^()\n]*\) \w+(\[[^\n]+?\])\(",  # the type parameters of a method
     "java": r"\bimport (module) ",
+    "kotlin": r"(?m)^[ \t]*(context\(\w+ ?:.*?\))\s+(?:\w+ )*(?:fun|va[lr]) ",
     "rust": r"\b(safe) (?:fn|static) ",
     "typescript": _TYPESCRIPT,
     "tsx": _TYPESCRIPT,
@@ -14,7 +15,8 @@ _EXTRA = {
 # Each group becomes one plain name.
 _NAMES = {
     "go": r"\b(new)\((?!\**(?:[^\W\d]\w*(?:\.\w+)?\)|\[|(?:map|struct|chan|func|interface)\b))",  # of a value
-    "java": r"\b(?:case|instanceof) (\w+(?:\.\w+)+)\(",  # a record pattern
+    # A record pattern, and a call of another constructor that is not the first statement.
+    "java": r"\b(?:case|instanceof) (\w+(?:\.\w+)+)\(|[;}](?:\s|//.*+)*+(super|this)\(",
 }
 
 

@@ -71,10 +71,11 @@ def tokens(grammar: Grammar, nodes: Iterable[Node], without: Collection[Node] = 
     return tuple(found)
 
 
-def manner(function: Node) -> Tokens:
-    """What in its head changes the result of any body."""
+def manner(grammar: Grammar, function: Node) -> Tokens:
+    """What in its head changes the result of any body, or whether it is built."""
     words = (word for child in function.children for word in (child.children if "modifiers" in child.kind else [child]))
-    return tuple(f"<{word.kind}>" for word in words if word.kind in ("async", "*"))
+    marks = (word.kind for word in words if word.kind in ("async", "*"))
+    return tuple(f"<{mark}>" for mark in (*marks, *(spelled(grammar, one) for one in grammar.conditions(function))))
 
 
 def intake(grammar: Grammar, function: Node) -> Tokens:

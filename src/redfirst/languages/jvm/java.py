@@ -121,7 +121,8 @@ class Java(Jvm):
         return bool(declared & _NUMBERS) and not declared & {"String", "CharSequence", "Object", "var"}
 
     def must_stay(self, statement: Node) -> bool:
-        return statement.kind == "explicit_constructor_invocation" or super().must_stay(statement)
+        is_late = statement.text.startswith(("super(", "this("))  # see `newer`
+        return is_late or statement.kind == "explicit_constructor_invocation" or super().must_stay(statement)
 
     def gives_result(self, function: Node) -> bool:
         result = function.field("type")

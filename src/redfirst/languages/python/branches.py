@@ -1,12 +1,12 @@
 """Split a function into branches, and find the ways to knock each one out."""
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 from redfirst.languages.base import Branch, Mutant, Tokens, shorten
 from redfirst.languages.python.mutants import dropped, is_destructive, is_effect, nearby, own_nodes
+from redfirst.languages.python.platforms import asks_the_platform, is_for_elsewhere
 from redfirst.languages.python.source import (
     Def,
     Source,
@@ -24,26 +24,8 @@ from redfirst.languages.python.source import (
 )
 from redfirst.languages.python.spelling import EXITS, without_temporary
 
-_PLATFORM = re.compile(
-    r"sys\.(platform|version_info|implementation|hexversion)|os\.name|platform\.\w+\(|hasattr\((os|sys|signal|socket)\b"
-    r"|ImportError|ModuleNotFoundError|pragma: [\w. ]*no ?cover|__debug__"
-    r"|\b(IS_|ON_|_)?(WIN|WINDOWS|MACOS|DARWIN|CYGWIN|PYPY|PY_?[23]\w*)\b"
-)
-_FEATURE = re.compile(r"\b(?:has|get)attr\((\w+), ['\"]")
 _MAX_KNOCKOUTS = 8
 _DECLARATIONS = Def | ast.ClassDef | ast.Import | ast.ImportFrom
-
-
-def is_for_elsewhere(source: Source, node: ast.stmt) -> bool:
-    """Whether the statement chooses between platforms, interpreters or optional packages."""
-    if isinstance(node, ast.If):
-        return _asks_the_platform(source, node.test)
-    return isinstance(node, ast.Try) and any(_PLATFORM.search(source.line(h.lineno)) for h in node.handlers)
-
-
-def _asks_the_platform(source: Source, condition: ast.expr) -> bool:
-    text = source.text(condition)
-    return bool(_PLATFORM.search(text) or source.standard_modules.intersection(_FEATURE.findall(text)))
 
 
 def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> list[Branch]:
@@ -51,6 +33,8 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
     careful = any(map(is_destructive, scope))
     results = [node for node in scope if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) and _has_value(node)]
     forks = {node.body[0]: node for node in scope if isinstance(node, ast.If) and node.orelse}
+    loops = (node.body for node in scope if isinstance(node, ast.For | ast.AsyncFor | ast.While))
+    shortcuts = {*_shortcuts(function.body, ast.Return), *(s for b in loops for s in _shortcuts(b, ast.Continue))}
     found: list[Branch] = []
 
     def knockouts(body: list[ast.stmt], *, last: bool) -> Iterator[Mutant]:
@@ -93,7 +77,7 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
 
     def add(body: list[ast.stmt], line: int, guard: Tokens, *, last: bool, elsewhere: bool) -> None:
         statements = list(_flat(body))
-        elsewhere = elsewhere or bool(_PLATFORM.search(source.line(line)))
+        elsewhere = elsewhere or asks_the_platform(source, source.line(line))
         doing = (s for s in without_temporary(statements) if not isinstance(s, _DECLARATIONS))
         own = tokens(*(_narrowing(s) or s for s in doing), blocks=False)
         ways = list(knockouts(body, last=last))[:_MAX_KNOCKOUTS] if _does_something(body) else []
@@ -102,7 +86,8 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
         # What follows `if windows: return` is its other arm, and holds the branch's result.
         leaves = any(_leaves_for_elsewhere(source, statement) for statement in statements[:-1])
         end, meaning = body[-1].end_lineno or 0, (*guard, *own, *_extents(statements))
-        found.append(Branch(line, end, shorten(source.line(line)), meaning, ways, elsewhere or leaves))
+        label = shorten(source.line(line))
+        found.append(Branch(line, end, label, meaning, ways, elsewhere or leaves, body[0] in shortcuts))
         for statement in statements:
             if isinstance(statement, Def | ast.ClassDef):
                 continue
@@ -128,6 +113,25 @@ def _signature(function: Def) -> Tokens:
 
 def _leaves_for_elsewhere(source: Source, node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and isinstance(node.body[-1], EXITS) and is_for_elsewhere(source, node)
+
+
+def _shortcuts(block: list[ast.stmt], leave: type[ast.Return | ast.Continue]) -> Iterator[ast.stmt]:
+    """Each bare exit that skips only what may do nothing anyway: `if`s with no `else`, or a loop over its subject."""
+    subjects: set[str] = set()
+    for statement in reversed(block):
+        if isinstance(statement, ast.For) and not statement.orelse:
+            subjects.add(ast.unparse(statement.iter).removesuffix(".items()").removesuffix(".values()"))
+        elif isinstance(statement, ast.If) and _has_no_else(statement):
+            first = statement.body[0]
+            is_bare = isinstance(first, leave) and (leave is ast.Continue or _returns_none(first))
+            if is_bare and statement is not block[-1] and all(s in ast.unparse(statement.test) for s in subjects):
+                yield first
+        else:
+            return
+
+
+def _has_no_else(statement: ast.If) -> bool:
+    return all(isinstance(other, ast.If) and _has_no_else(other) for other in statement.orelse)
 
 
 def _extents(statements: list[ast.stmt]) -> Iterator[str]:
@@ -166,7 +170,7 @@ def _arms(source: Source, statement: ast.stmt) -> Iterator[tuple[list[ast.stmt],
 
 
 def _expression_arms(path: str, source: Source, node: ast.IfExp, elsewhere: bool) -> Iterator[Branch]:
-    elsewhere = elsewhere or _asks_the_platform(source, node.test)
+    elsewhere = elsewhere or asks_the_platform(source, source.text(node.test))
     for arm, other, guard in ((node.body, node.orelse, tokens(node.test)), (node.orelse, node.body, ("else",))):
         if _is_none(arm) or (isinstance(arm, ast.Name) and arm.id in tokens(other)):
             continue  # it leaves things as they are, like an `if` with no `else`

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 
 from redfirst.languages.base import FIELD, Code, Function, touches
-from redfirst.languages.python.branches import branches_of, is_for_elsewhere
+from redfirst.languages.python.branches import branches_of
 from redfirst.languages.python.mutants import fine_mutants
+from redfirst.languages.python.platforms import is_for_elsewhere
 from redfirst.languages.python.signs import function_signs, line_signs
 from redfirst.languages.python.source import (
     Def,

@@ -15,17 +15,31 @@ MAX_REVERTS = 5
 
 def unnoticed_reverts(lab: Lab, split: Split, seen: Observed, changes: Sequence[Change]) -> Iterator[Finding]:
     failing = set(seen.green.having("failed"))
-    hunks = [(change, hunk) for change in changes if change.new for hunk in change.hunks]
+    hunks = [(change, hunk) for change in sorted(changes, key=_is_due, reverse=True) for hunk in change.hunks]
+    hunks = [(change, hunk) for change, hunk in hunks if change.new]
     for change, hunk in hunks[:MAX_REVERTS]:
         old, new = ((tree.read(change.path) or b"").split(b"\n") for tree in (split.old, split.new))
         new[hunk.new.start - 1 : hunk.new.stop - 1] = old[hunk.old.start - 1 : hunk.old.stop - 1]
         run = lab.run(
             split.new, overlay={change.path: b"\n".join(new)}, confined=True, fail_fast=True, avoid=sorted(failing)
         )
-        if run.results and failing.issuperset(Results(run.results).having("failed")):
-            place, fact = (change.path, hunk.new.start), "No test notices when this hunk is undone"
-            is_link = change.new and change.new.mode == SYMLINK
-            if language_of(change.path) and not is_link:  # knock-outs are due here, so nothing is proven without them
-                yield Finding("not-checked-here", "needs-human", *place, f"{fact}, and the file cannot be read")
-            else:
-                yield Finding("mutant-survived", "note", *place, fact)
+        results = Results(run.results)
+        noticing = set(results.having("failed")) - failing
+        # A test that misses a name which the hunk defines may check nothing of what it does.
+        if _is_due(change) and not any(map(results.is_red, noticing)):
+            yield _unchecked(change, hunk.new.start, "No test checks what this hunk does")
+        elif results and not noticing:
+            fact = "No test notices when this hunk is undone"
+            yield Finding("mutant-survived", "note", change.path, hunk.new.start, fact)
+    for change, hunk in hunks[MAX_REVERTS : MAX_REVERTS + 1]:
+        if _is_due(change):
+            yield _unchecked(change, hunk.new.start, f"Only {MAX_REVERTS} hunks were tried")
+
+
+def _is_due(change: Change) -> bool:
+    """Whether it should have had knock-outs, so that nothing is proven without something in their place."""
+    return bool(language_of(change.path) and change.new and change.new.mode != SYMLINK)
+
+
+def _unchecked(change: Change, line: int, fact: str) -> Finding:
+    return Finding("not-checked-here", "needs-human", change.path, line, f"{fact}, and the file cannot be read")

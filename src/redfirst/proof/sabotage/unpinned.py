@@ -22,10 +22,13 @@ class Unpinned(NamedTuple):
     reached: bool
     rearranged: bool
 
+    def is_question(self) -> bool:
+        return self.rearranged or (self.reached and self.branch.shortcut)
+
     def is_explained_by(self, other: Unpinned) -> bool:
         """It lies in a branch that never runs, or emptying it is harmless because of a branch in it."""
         ours, theirs = self.branch, other.branch
-        if other.rearranged and not self.rearranged:
+        if other.is_question() and not self.is_question():
             return False  # a question must not hide a refusal
         if self.mutant == other.mutant and ours.line != theirs.line:
             return ours.line < theirs.line
@@ -72,6 +75,9 @@ def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, absentees: Absen
     if one.rearranged:
         fact = f"No test {'pins' if reached else 'runs'} {what}, but it looks only rearranged"
         return Finding("code-rearranged", "needs-human", path, branch.line, fact, evidence)
+    if reached and branch.shortcut:
+        fact = f"No test notices when {function.name} loses this early exit, but it may be only a shortcut"
+        return Finding("code-shortcut", "needs-human", path, branch.line, fact, evidence)
     if not reached:
         return Finding("code-untested", "refused", path, branch.line, f"No test runs {what}", evidence)
     names = ", ".join(map(name_of, reaching[:2])) + f" and {len(reaching) - 2} more" * (len(reaching) > 2)

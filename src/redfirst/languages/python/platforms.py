@@ -1,0 +1,34 @@
+"""Recognise code that is meant for another system, interpreter or version of a package."""
+
+import ast
+import re
+from itertools import takewhile
+
+from redfirst.languages.python.source import Source
+
+_IN_CODE = re.compile(
+    r"sys\.(platform|version_info|implementation|hexversion)|os\.name|platform\.\w+\(|\w\.(__version__|VERSION)\b"
+    r"|ImportError|ModuleNotFoundError|pragma: [\w. ]*no ?cover|__debug__"
+    r"|\b(IS_|ON_|_)?(WIN|WINDOWS|MACOS|DARWIN|CYGWIN|PYPY|PY_?[23]\w*)\b"
+)
+# `hasattr(x, "new")` may be duck typing or a question about versions. Only a comment tells which.
+_IN_COMMENT = re.compile(r"\b((?i:c?python|py) ?[<>=]* ?[23]|(?i:pypy|macos)|Windows\b|[A-Z]\w+ ?[<>]=? ?\d+\.\d)")
+_FEATURE = re.compile(r"\b(?:has|get)attr\((\w+), ['\"]")
+
+
+def is_for_elsewhere(source: Source, node: ast.stmt) -> bool:
+    """Whether the statement chooses between platforms, interpreters or optional packages."""
+    if isinstance(node, ast.If):
+        return asks_the_platform(source, source.text(node.test)) or bool(_IN_COMMENT.search(_comments(source, node)))
+    return isinstance(node, ast.Try) and any(asks_the_platform(source, source.line(h.lineno)) for h in node.handlers)
+
+
+def asks_the_platform(source: Source, text: str) -> bool:
+    return bool(_IN_CODE.search(text) or source.standard_modules.intersection(_FEATURE.findall(text)))
+
+
+def _comments(source: Source, node: ast.If) -> str:
+    """Those just above it, and from its first line to its first statement."""
+    above = takewhile(lambda line: line.startswith("#"), map(source.line, range(node.lineno - 1, 0, -1)))
+    within = map(source.line, range(node.lineno, node.body[0].lineno))
+    return "\n".join(line.partition("#")[2] for line in (*above, *within))
