@@ -75,6 +75,17 @@ BODIES = [
     ("rs", r'g(r"\n");', r'g(r#"\n"#);', r'g("\n");'),
     ("rs", "g(a.parse::<u8>());", "g(a.parse::< u8 >());", "g(a.parse::<u16>());"),
     ("rs", "if let (A, x) = a { g(x) }", "if let (A, y) = a { g(y) }", "if let (B, x) = a { g(x) }"),
+    ("go", "g(a)", "_, _ = g(a)", "a, _ = g(a)"),
+    ("rs", 'write!(f, "{}", a);', 'write!(f, "{a}");', 'write!(f, "{b}");'),
+    (
+        "rs",
+        *(
+            f"format!({one});"
+            for one in ('"{{a}} {:?} {}", a, g(b, 1),', '"{{a}} {a:?} {}", g(b, 1)', '"{{a}} {a} {}", g(b, 1)')
+        ),
+    ),
+    ("rs", *(f"panic!({one});" for one in ('"{} {}", a, b', '"{a} {}", b', '"{} {a}", b'))),
+    ("rs", 'own!("{}", a);', 'own!("{}", a,);', 'own!("{a}");'),
     ("rs", "g(); h();", "#[allow(unused)] g(); h();", "#[cfg(any())] g(); h();"),
     ("rs", "if a { #[cfg(unix)] g(); }", "if a { #[cfg( unix )]\ng(); }", "if a { #[cfg(windows)] g(); }"),
     ("rs", *(f"match a {{ {mark} A => g(), _ => h() }};" for mark in ("", "#[allow(x)]", "#[cfg(x)]"))),

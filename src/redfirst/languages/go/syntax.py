@@ -50,6 +50,10 @@ class Go(Grammar):
     test_detection = re.compile(r"-?test\.(v|run|timeout|paniconexit0)|\.test(\.exe)?")
     comparing = re.compile(r"^(strings|bytes|slices)\.(Has(Pre|Suf)fix|Equal(Fold)?|Contains)$")
 
+    def respelled(self, node: Node) -> list[Node | str] | None:
+        is_dropped = node.kind == "assignment_statement" and re.match(r"(_\s*,\s*)*_\s*=", node.text)
+        return [*node.parts[-1].parts] if is_dropped else None
+
     def name(self, node: Node) -> str:
         receiver = node.field("receiver")
         owner = next((one.text for one in receiver.walk() if one.kind == "type_identifier"), "") if receiver else ""

@@ -116,6 +116,10 @@ class Grammar:
     def is_silent(self, node: Node) -> bool:
         return node.kind in self.silent
 
+    def respelled(self, node: Node) -> list[Node | str] | None:
+        """The nodes and tokens that stand for it, if it is one of two spellings that linters switch between."""
+        return None
+
     def conditions(self, node: Node) -> list[Node]:
         """What decides at build time whether it is there at all."""
         return []

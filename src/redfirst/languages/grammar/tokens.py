@@ -39,7 +39,10 @@ def tokens(grammar: Grammar, nodes: Iterable[Node], without: Collection[Node] = 
             return
         if node.named:
             found.extend(_setting(grammar, node))
-        if node.kind in (*grammar.strings, *grammar.numbers) and (value := grammar.literal(node)) is not None:
+        if (parts := grammar.respelled(node)) is not None:
+            for part in parts:
+                found.append(part) if isinstance(part, str) else add(part)
+        elif node.kind in (*grammar.strings, *grammar.numbers) and (value := grammar.literal(node)) is not None:
             found.extend((repr(value), *_flavour(grammar, node)))
         elif node.kind in _VERBATIM:
             found.extend((f"<{node.kind}>", node.text))

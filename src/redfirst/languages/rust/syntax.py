@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.switches import KEY, on_one_line
 from redfirst.languages.grammar.table import HOLE, Edit, Grammar
+from redfirst.languages.rust.formats import with_arguments_apart
 from redfirst.languages.rust.items import attributes, helpers_at, is_test_item, name_of
 from redfirst.languages.rust.near import nudge
 
@@ -74,6 +75,9 @@ class Rust(Grammar):
     def is_bound(self, name: Node) -> bool:
         """A capital starts a constant or a variant, which a pattern compares with."""
         return not name.text[:1].isupper() and super().is_bound(name)
+
+    def respelled(self, node: Node) -> list[Node | str] | None:
+        return with_arguments_apart(node)
 
     def conditions(self, node: Node) -> list[Node]:
         marks = node.parts if node.kind == "match_arm" else attributes(node)
