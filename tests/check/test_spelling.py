@@ -5,6 +5,7 @@ import pytest
 from redfirst.languages import language_of
 from redfirst.languages.base import STRICT
 from redfirst.languages.python import read_code
+from redfirst.proof.rearranged import CodeSide, rearranged
 
 REWRITES = [
     # As it was, as a linter writes it, and a slip of the pen.
@@ -64,13 +65,57 @@ REWRITES = [
     ),
     ("return isinstance(x, (Ab, int))", "return isinstance(x, Ab | int)", "return isinstance(x, Ab & int)"),
     ("raise IOError(x)", "raise OSError(x)", "raise EOFError(x)"),
+    ("return x != 1 and x != 2", "return x not in {1, 2}", "return x != 1 or x != 2"),
+    ("return x if x else y", "return x or y", "return y if x else x"),
+    ("g(x if x else y)", "g(x or y)", "g(x and y)"),
+    ("return getattr(x, '__doc__')", "return x.__doc__", "return getattr(x, '__doc')"),
+    ("return '%s' % str(x)", "return f'{x}'", "return '%s' % repr(x)"),
+    ("if x:\n if y:\n  return 1\ng()", "if x and y:\n return 1\ng()", "if x or y:\n return 1\ng()"),
+    ("if x:\n g()\nelif y:\n g()", "if x or y:\n g()", "if x:\n g()\nelif y:\n h()"),
+    ("if x:\n return 1\nelse:\n return None", "if x:\n return 1\nreturn None", "if x:\n return 1\nreturn 0"),
+    ("if x:\n return 1\nelif y:\n return 1\ng()", "if x:\n return 1\nif y:\n return 1\ng()", "if x:\n return 1\ng()"),
+    ("if x:\n g()\nif y:\n g()", "if x:\n g()\nif (y):\n g()", "if x or y:\n g()"),
+    (*(f"if x:\n if y:\n  return 1\n {rest}\ng()" for rest in ("else:\n  return 2", "return 2", "else:\n  h()")),),
+    ("if x > y:\n return False\nreturn True", "return not x > y", "return x > y"),
+    ("if x:\n return True\nelse:\n return False", "return bool(x)", "return x"),
+    ("if x.startswith(y):\n x = x[len(y):]", "x = x.removeprefix(y)", "if x.startswith(y):\n x = x[1:]"),
+    ("if x.endswith('ab'):\n x = x[:-2]", "x = x.removesuffix('ab')", "if x.endswith('ab'):\n x = x[:-1]"),
+]
+# These are the same for the usual values only, so they are left to the owner.
+NEAR_REWRITES = [
+    ("super(A, x).g()", "super().g()", "super().h()"),
+    ("g(x + [1, y])", "g([*x, 1, y])", "g([*x, y])"),
+    ("g((1,) + x)", "g((1, *x))", "g((2, *x))"),
+    ("for k in x.keys():\n g(k)", "for k in x:\n g(k)", "for k in x.values():\n g(k)"),
+    ("g(x.endswith('a') or x.endswith('b'))", "g(x.endswith(('a', 'b')))", "g(x.startswith(('a', 'b')))"),
+    ("g('%d of %s' % (x, y))", "g(f'{x} of {y}')", "g(f'{y} of {x} ')"),
+    ("g('%.2f' % x)", "g(f'{x:.2f}')", "g(f'{x:.3f}')"),
+    ("if x > y:\n return True\nreturn False", "return x > y", "return x >= y"),
+    ("g(os.path.join(x))", "g(path.join(x))", "g(shlex.join(x))"),
+    ("g(os.getcwd(), os)", "g(where(), os)", "g(os.getpid(), os)"),
 ]
 
 
+def read(body):
+    source = "import os, shlex\nfrom os import path, getcwd as where\ndef f(x, y):\n"
+    source += "".join(f"    {line}\n" for line in body.split("\n"))
+    return read_code("f.py", source.encode(), [range(1, 19)])
+
+
 def meaning(body):
-    source = "def f(x, y):\n" + "".join(f"    {line}\n" for line in body.split("\n"))
-    tokens = read_code("f.py", source.encode(), [range(1, 9)]).functions[0].tokens
-    return [token for token in tokens if token != STRICT]
+    return [token for token in read(body).functions[0].tokens if token != STRICT]
+
+
+def is_rearranged(before, after):
+    old, new = (CodeSide({"f.py": read(body)}, "", "") for body in (before, after))
+    found = list(rearranged(old, new))
+    return all(branch in found for function in new.functions.values() for branch in function.branches)
+
+
+@pytest.mark.parametrize(("before", "rewritten", "wrong"), NEAR_REWRITES)
+def test_a_rewrite_that_can_differ_is_only_rearranged(before, rewritten, wrong):
+    assert meaning(before) != meaning(rewritten)
+    assert is_rearranged(before, rewritten) and not is_rearranged(before, wrong)
 
 
 @pytest.mark.parametrize(("before", "rewritten", "wrong"), REWRITES)

@@ -136,6 +136,7 @@ class Code(Struct):
     names: dict[str, Tokens] = {}  # the classes and constants
     mutants: list[Mutant] = []  # finer edits outside functions
     signs: list[tuple[SignKind, Mark]] = []
+    imports: dict[str, Tokens] = {}  # each imported name, spelled in full
 
 
 class Moves(Struct):

@@ -6,7 +6,7 @@ Such code may still behave differently, so it is never proven without a test. It
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from redfirst.languages.base import GLUE, MEMBER, Branch, Code, Function, Tokens
@@ -20,6 +20,7 @@ class CodeSide:
     """The changed code before or after, with what only this side has."""
 
     def __init__(self, files: Mapping[str, Code], text: str, other_text: str) -> None:
+        self._files = files
         self.functions = {(path, one.name): one for path, code in files.items() for one in code.functions}
         others = {spelled for word in re.findall(r"\.?\w+", other_text) for spelled in (word, word.lstrip("."))}
         self.own_names = {name.lstrip(".") for found in _BOUND.findall(text) for name in set(found) - others}
@@ -28,6 +29,15 @@ class CodeSide:
     def helpers_of(self, function: Function) -> list[Function]:
         """Once for each call."""
         return [self._helpers[token] for token in function.tokens if token in self._helpers]
+
+    def in_full(self, freed: set[str]) -> Iterator[tuple[Branch, Tokens, Tokens]]:
+        """Each branch with two plainer spellings: imported names in full, and `freed` methods without `self`."""
+        for (path, _), function in self.functions.items():
+            imports = self._files[path].imports
+            for branch in function.branches:
+                marked = pairwise(("", *branch.tokens))
+                names = (imports.get(token, [token]) if mark != MEMBER else [token] for mark, token in marked)
+                yield branch, tuple(chain.from_iterable(names)), _without_self(branch.tokens, freed)
 
     def parts(self) -> Iterator[tuple[Branch, _Part]]:
         for function in self.functions.values():
@@ -66,8 +76,8 @@ def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
 
     rehomed = {name for _, name in old.functions} ^ {name for _, name in new.functions}
     freed = {name for name in rehomed if "." not in name} & {name.partition(".")[2] for name in rehomed}
-    lost = {_without_self(tokens, freed) for tokens in gone if not freed.isdisjoint(tokens)}
-    yield from (branch for branch, _ in new.parts() if lost and _without_self(branch.tokens, freed) in lost)
+    lost = {tokens for branch, *spellings in old.in_full(freed) if gone[branch.tokens] for tokens in spellings}
+    yield from (branch for branch, *spellings in new.in_full(freed) if not lost.isdisjoint(spellings))
 
 
 def _without_self(tokens: Tokens, functions: set[str]) -> Tokens:

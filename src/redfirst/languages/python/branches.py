@@ -22,7 +22,7 @@ from redfirst.languages.python.source import (
     tokens,
     walk_scope,
 )
-from redfirst.languages.python.spelling import EXITS, without_temporary
+from redfirst.languages.python.structure import EXITS, without_temporary
 
 _MAX_KNOCKOUTS = 8
 _DECLARATIONS = Def | ast.ClassDef | ast.Import | ast.ImportFrom
@@ -131,7 +131,10 @@ def _shortcuts(block: list[ast.stmt], leave: type[ast.Return | ast.Continue]) ->
 
 
 def _has_no_else(statement: ast.If) -> bool:
-    return all(isinstance(other, ast.If) and _has_no_else(other) for other in statement.orelse)
+    match statement.orelse:
+        case [ast.If() as other]:
+            return _has_no_else(other)
+    return not statement.orelse
 
 
 def _extents(statements: list[ast.stmt]) -> Iterator[str]:

@@ -21,7 +21,7 @@ from redfirst.languages.python.source import (
     leaf,
     tokens,
 )
-from redfirst.languages.python.spelling import without_last_none
+from redfirst.languages.python.structure import without_last_none
 
 _FOR_DISPLAY = re.compile(r"(^|_)repr(_|$)|^__rich\w+__$")
 _ARITHMETIC = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
@@ -29,7 +29,7 @@ _ARITHMETIC = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
 
 def read_code(path: str, content: bytes, lines: Sequence[range]) -> Code:
     source = Source(content)
-    code = Code()
+    code = Code(imports=source.imports)
 
     def visit(body: list[ast.stmt], prefix: str, *, elsewhere: bool, nested: bool) -> None:
         for at, node in enumerate(map(_as_function, body)):

@@ -10,7 +10,8 @@ from importlib.util import decode_source
 
 from redfirst.languages.base import MEMBER, Span, Tokens, Unparsable
 from redfirst.languages.python.newer import parse
-from redfirst.languages.python.spelling import respelled, restructured
+from redfirst.languages.python.spelling import respelled
+from redfirst.languages.python.structure import restructured
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Located = ast.stmt | ast.expr | ast.excepthandler | ast.pattern
@@ -42,6 +43,18 @@ class Source:
 
     def line(self, number: int) -> str:
         return self.lines[number - 1].decode().strip()
+
+    @cached_property
+    def imports(self) -> dict[str, Tokens]:
+        """What each name that it imports at the top stands for."""
+        found = {}
+        for node in self.tree.body:
+            origin = [node.module or ""] if isinstance(node, ast.ImportFrom) else []
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                first, *rest = ".".join([*origin, alias.name]).split(".")
+                marked = (token for name in rest for token in (MEMBER, name))
+                found[alias.asname or alias.name] = (*["<Attribute>"] * len(rest), first, *marked)
+        return found
 
     @cached_property
     def standard_modules(self) -> set[str]:

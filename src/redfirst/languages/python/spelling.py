@@ -1,90 +1,28 @@
 """One spelling for what Python can say in several ways, so that a linter's rewrite is not taken for a change.
 
-Only the spelling is compared, and never run. No function here alters the node that it is given.
+Only the spelling is compared, and never run. No function here alters the node that it is given. Where two spellings
+differ on some values, one keeps a mark in angle brackets, so that the rewrite counts as rearranged and not as the same.
 """
 
 import ast
 import contextlib
 import copy
 import itertools
-import re
-import string
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
+from zlib import crc32
 
-from redfirst.languages.base import STRICT
+from redfirst.languages.python.structure import POSITIVE, is_plain, is_same
+from redfirst.languages.python.texts import f_string, formatted, operation
 
-_PERCENT = {"%s": "{}", "%r": "{r}", "%%": "%"}  # not "%d", which drops a fraction
 _BUILT_IN = ("bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple")
-_POSITIVE: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.NotEq: ast.Eq, ast.NotIn: ast.In, ast.IsNot: ast.Is}
-EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
 def respelled(node: ast.AST) -> Any:
     """The node itself if it has the usual spelling already. A formatted text becomes a list of its parts."""
     rule = _RULES.get(type(node))
     return (rule and rule(node)) or node
-
-
-def restructured(block: list[ast.stmt]) -> list[ast.stmt]:
-    """The same for a list of statements, whose branches may be arranged in several ways."""
-    block = without_temporary(block)
-    for at, node in enumerate(block):
-        # What follows an early exit is its `else`.
-        if isinstance(node, ast.If) and isinstance(node.body[-1], EXITS) and block[at + 1 :]:
-            block = [*block[:at], ast.If(node.test, node.body, [*node.orelse, *block[at + 1 :]])]
-            break
-    return [*map(_restructured, block)]
-
-
-def without_temporary(block: list[ast.stmt]) -> list[ast.stmt]:
-    """A name that only hands a message to an error."""
-    match block[-2:]:
-        case [ast.Assign([ast.Name(name)], value), ast.Raise(ast.Call(kind, [ast.Name(used)], []))] if name == used:
-            return [*block[:-2], ast.Raise(ast.Call(kind, [value], []), None)]
-    return block
-
-
-def without_last_none(name: str, body: list[ast.stmt]) -> list[ast.stmt]:
-    """A function gives None at its end anyway, and a `with` takes that for False."""
-    match body[-1]:
-        case ast.Return(None | ast.Constant(None)):
-            return body[:-1]
-        case ast.Return(ast.Constant(False)) if name in ("__exit__", "__aexit__"):
-            return body[:-1]
-    return body
-
-
-def _restructured(node: ast.stmt) -> ast.stmt:
-    match node:
-        case ast.If(outer, [ast.If(inner, body, [])], []):
-            return _restructured(ast.If(ast.BoolOp(ast.And(), [outer, inner]), body, []))
-        case ast.If(test, body, [_, *_] as other) if positive := _positive(test):
-            return ast.If(positive, other, body)
-        case ast.Return(ast.IfExp(test, one, other)):
-            return _restructured(ast.If(test, [ast.Return(one)], [ast.Return(other)]))
-        case ast.Assign([ast.Name()] as names, ast.IfExp(test, one, other)):
-            return _restructured(ast.If(test, [ast.Assign(names, one)], [ast.Assign(names, other)]))
-        case ast.Expr(ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), value], [])) if _is_plain(name):
-            return ast.Assign([ast.Attribute(owner, name)], value)
-        case ast.With(outer_items, [ast.With(items, body)]):
-            return _restructured(ast.With([*outer_items, *items], body))
-        case ast.For(ast.Name(name), values, [ast.Expr(ast.Yield(ast.Name(used)))], []) if name == used:
-            return ast.Expr(ast.YieldFrom(values))
-        case ast.With([ast.withitem(ast.Call(ast.Name("suppress") | ast.Attribute(_, "suppress"), [_, *_] as kinds))]):
-            caught = kinds[0] if len(kinds) == 1 else ast.Tuple(kinds)
-            return ast.Try(node.body, [ast.ExceptHandler(caught, None, [ast.Pass()])], [], [])
-    return node
-
-
-def _positive(test: ast.expr) -> ast.expr | None:
-    """What a negative condition denies."""
-    match test:
-        case ast.UnaryOp(ast.Not(), denied):
-            return denied
-        case ast.Compare(left, [operator], right) if type(operator) in _POSITIVE:
-            return ast.Compare(left, [_POSITIVE[type(operator)]()], right)
-    return None
 
 
 def _comparison(node: ast.Compare) -> ast.expr | None:
@@ -101,17 +39,22 @@ def _comparison(node: ast.Compare) -> ast.expr | None:
 def _negation(node: ast.UnaryOp) -> ast.expr | None:
     match node:
         case ast.UnaryOp(ast.Not(), ast.Compare(left, [operator], right)):
-            negative = next((kind for kind, other in _POSITIVE.items() if isinstance(operator, other)), None)
+            negative = next((kind for kind, other in POSITIVE.items() if isinstance(operator, other)), None)
             return ast.Compare(left, [negative()], right) if negative else None
     return None
 
 
-def _chain(node: ast.BoolOp) -> ast.expr | None:
+def _chain(node: ast.BoolOp) -> Any:
     match node:
-        case ast.BoolOp(ast.Or(), [ast.Compare(subject), *_]):
-            values = [_equal_to(subject, part) for part in node.values]
+        case ast.BoolOp(joint, [ast.Compare(subject), *_]):
+            each, among = (ast.Eq, ast.In()) if isinstance(joint, ast.Or) else (ast.NotEq, ast.NotIn())
+            values = [_compared_with(subject, each, part) for part in node.values]
             if all(values):
-                return ast.Compare(subject, [ast.In()], [ast.Tuple([*filter(None, values)])])
+                return ast.Compare(subject, [among], [ast.Tuple([*filter(None, values)])])
+        case ast.BoolOp(ast.Or(), [ast.Call(ast.Attribute(_, "startswith" | "endswith") as test), *_]):
+            ends = [one.args[0] for one in node.values if isinstance(one, ast.Call) and _asks(one, test)]
+            if len(ends) == len(node.values):
+                return ["<each>", ast.Call(test, [ast.Tuple(ends)], [])]
     for at, pair in enumerate(itertools.pairwise(node.values if isinstance(node.op, ast.Or) else ())):
         if either := _either_class(*pair):
             rest = [*node.values[:at], either, *node.values[at + 2 :]]
@@ -140,16 +83,30 @@ def _classes(node: ast.expr) -> list[ast.expr]:
     return [node]
 
 
-def _is_plain(attribute: str) -> bool:
-    """After a dot, a name with two underscores would be mangled."""
-    return not attribute.startswith("__")
-
-
-def _equal_to(subject: ast.expr, test: ast.expr) -> ast.expr | None:
+def _compared_with(subject: ast.expr, kind: type[ast.cmpop], test: ast.expr) -> ast.expr | None:
     match test:
-        case ast.Compare(ast.Name() | ast.Attribute(), [ast.Eq()], [value]) if ast.dump(test.left) == ast.dump(subject):
+        case ast.Compare(left, [operator], [value]) if isinstance(operator, kind) and is_same(left, subject):
             return value
     return None
+
+
+def _asks(call: ast.Call, method: ast.expr) -> bool:
+    return is_same(call.func, method) and len(call.args) == 1
+
+
+def _choice(node: ast.IfExp) -> ast.expr | None:
+    return ast.BoolOp(ast.Or(), [node.body, node.orelse]) if is_same(node.test, node.body) else None
+
+
+def _sequence(node: ast.List | ast.Tuple) -> list[object] | None:
+    """`[*a, b]` is near `a + [b]`."""
+    parts: list[ast.expr] = []
+    for is_plain_run, run in itertools.groupby(node.elts, lambda item: not isinstance(item, ast.Starred)):
+        items = [*run]
+        parts += [type(node)(items)] if is_plain_run else (getattr(item, "value", item) for item in items)
+    if len(parts) < 2 or isinstance(node.ctx, ast.Store):
+        return None
+    return [f"<{type(node).__name__.lower()}_of_{len(parts)}>", reduce(lambda a, b: ast.BinOp(a, ast.Add(), b), parts)]
 
 
 def _call(node: ast.Call) -> Any:
@@ -158,6 +115,12 @@ def _call(node: ast.Call) -> Any:
             return value
         case ast.Call(ast.Name("cast"), [kind, value]) if _names_class(kind) or not _names_class(value):
             return value  # the `cast` of SQLAlchemy and of ctypes takes the type last
+        case ast.Call(ast.Name("super"), [_, _], []):
+            return [f"<super_{crc32(ast.unparse(node).encode())}>", ast.Call(node.func, [], [])]
+        case ast.Call(ast.Attribute(mapping, "keys"), [], []):
+            return ["<keys>", mapping]
+        case ast.Call(ast.Name("bool"), [test], []):
+            return ["<truth>", test]
         case ast.Call(ast.Name("list"), [], []):
             return ast.List([])
         case ast.Call(ast.Name("tuple"), [], []):
@@ -176,7 +139,7 @@ def _call(node: ast.Call) -> Any:
         case ast.Call(ast.Name("isinstance"), [subject, ast.BinOp(_, ast.BitOr()) as union], []):
             if all(_names_class(one) and not ast.unparse(one).isupper() for one in _classes(union)):  # no None or tuple
                 return ast.Call(node.func, [subject, ast.Tuple(_classes(union))], [])
-        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name))], []) if _is_plain(name):
+        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name))], []) if is_plain(name):
             return ast.Attribute(owner, name)
         case ast.Call(ast.Name("range"), [ast.Constant(0), stop], []) if not isinstance(stop, ast.Starred):
             return ast.Call(node.func, [stop], [])
@@ -186,7 +149,7 @@ def _call(node: ast.Call) -> Any:
             return ast.Call(node.func, args, [])
         case ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), args, named):
             with contextlib.suppress(ValueError, KeyError):
-                return _format(text, args, named)
+                return formatted(text, args, named)
     return None
 
 
@@ -197,72 +160,6 @@ def _names_class(node: ast.expr) -> bool:
         case ast.Name(name) | ast.Attribute(_, name):
             return name[0].isupper() or name.startswith("c_") or name in _BUILT_IN
     return False
-
-
-def _operation(node: ast.BinOp) -> list[object] | None:
-    match node:
-        case ast.BinOp(ast.Constant(str(text)), ast.Mod(), right):
-            return _percent(text, right.elts if isinstance(right, ast.Tuple) else [right])
-    parts: list[ast.expr] = [node]
-    while isinstance(first := parts[0], ast.BinOp) and isinstance(first.op, ast.Add):
-        parts[:1] = first.left, first.right
-    if not any(map(_is_string, parts)):
-        return None
-    return _f_string(ast.JoinedStr([*map(_operand, parts)]))
-
-
-def _operand(node: ast.expr) -> ast.expr:
-    match node:
-        case ast.Call(ast.Name("str" | "repr"), [_], []):
-            return ast.FormattedValue(node, -1)
-    return node
-
-
-def _is_string(node: ast.expr) -> bool:
-    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
-
-
-def _percent(text: str, values: list[ast.expr]) -> list[object] | None:
-    holes = [hole for hole in re.findall("%.?", text) if hole != "%%"]
-    if len(holes) != len(values) or not all(hole in _PERCENT for hole in holes):
-        return None
-    return [repr(re.sub("%.", lambda hole: _PERCENT[hole[0]], _escaped(text))), *values]
-
-
-def _format(text: str, args: list[ast.expr], named: list[ast.keyword]) -> list[object] | None:
-    values = {str(at): arg for at, arg in enumerate(args)} | {str(one.arg): one.value for one in named}
-    numbers, unused = map(str, itertools.count()), set(values)
-    parts: list[ast.expr] = []
-    for literal, field, layout, conversion in string.Formatter().parse(text):
-        parts.append(ast.Constant(literal))
-        if field is not None:
-            unused.discard(field := field or next(numbers))
-            spec = ast.JoinedStr([ast.Constant(layout)]) if layout else None
-            parts.append(ast.FormattedValue(values[field], ord(conversion) if conversion else -1, spec))
-    return None if unused or any(isinstance(arg, ast.Starred) for arg in args) else _f_string(ast.JoinedStr(parts))
-
-
-def _escaped(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
-
-
-def _f_string(node: ast.JoinedStr) -> list[object]:
-    template = ""
-    values: list[object] = []
-    for part in (part for one in node.values for part in (one.values if isinstance(one, ast.JoinedStr) else [one])):
-        match part:
-            case ast.Constant(str(text)):
-                template += _escaped(text)
-            case ast.FormattedValue(ast.Call(ast.Name("str" | "repr" as how), [value], []), -1, None):
-                template += "{r}" if how == "repr" else "{}"
-                values.append(value)
-            case ast.FormattedValue(value, conversion, layout):
-                template += {ord("r"): "{r}", ord("a"): "{a}"}.get(conversion, "{}")
-                values += [value, layout]
-            case _:  # an operand of `+`, which must be a string already
-                template += "{}"
-                values += [STRICT, part]
-    return [repr(template), *values]
 
 
 def _slice(node: ast.Slice) -> list[object]:
@@ -295,15 +192,18 @@ def _handler(node: ast.ExceptHandler) -> ast.ExceptHandler | None:
 
 _RULES: dict[type, Callable[[Any], Any]] = {
     ast.AnnAssign: lambda node: node.value and ast.Assign([node.target], node.value),
-    ast.BinOp: _operation,
+    ast.BinOp: operation,
     ast.BoolOp: _chain,
     ast.Call: _call,
     ast.Compare: _comparison,
     ast.Dict: _dict,
     ast.ExceptHandler: _handler,
-    ast.JoinedStr: _f_string,
+    ast.IfExp: _choice,
+    ast.JoinedStr: f_string,
+    ast.List: _sequence,
     ast.Raise: _raise,
     ast.Return: lambda node: isinstance(node.value, ast.Constant) and node.value.value is None and ast.Return(None),
     ast.Slice: _slice,
+    ast.Tuple: _sequence,
     ast.UnaryOp: _negation,
 }
