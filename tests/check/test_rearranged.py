@@ -174,3 +174,10 @@ def test_an_early_exit_that_skips_only_further_questions_may_be_a_shortcut(shop,
     shop.write({"a.py": code.replace(":\n", ":\n    if isinstance(item, int):\n        return\n", 1)})
 
     assert shop.write({"test_a.py": f"{test}    {claim}\n"}).check().outcome == outcome
+
+
+def test_a_caught_error_may_take_another_name(shop):
+    code = "def f():\n    try:\n        g()\n    except KeyError as {0}:\n        return str({0})\n"
+    shop.commit({"a.py": code.format("e")})
+
+    assert shop.write({"a.py": code.format("error")}).check().outcome == "proven"

@@ -61,7 +61,11 @@ def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
         inlined, extracted = old.helpers_of(before), new.helpers_of(after)
         if (inlined or extracted) and _with_helpers(before, inlined) == _with_helpers(after, extracted):
             yield from (branch for part in (after, *extracted) for branch in part.branches)
-        elif _is_rename(before.tokens, after.tokens, old, new) or _says_the_same(_whole(before), _whole(after)):
+        elif (
+            _is_rename(before.tokens, after.tokens, old, new)
+            or _says_the_same(_whole(before), _whole(after))
+            or _drops_a_platform(before, after)
+        ):
             yield from after.branches
 
     gone = Counter(part.tokens for _, part in old.parts()) - Counter(part.tokens for _, part in new.parts())
@@ -97,7 +101,24 @@ def _says_the_same(old: _Part, new: _Part) -> bool:
     may_go = was.keys() if new.variables - old.variables else _bindings(old.tokens) - _bindings(new.tokens)
     adds_nothing = now.keys() == was.keys() and now <= was and all(word in may_go for word in was - now)
     # With the same shape, one thing stands in another's place, and that is meant to matter.
-    return adds_nothing and _shape(old.tokens) != _shape(new.tokens)
+    return (adds_nothing and _shape(old.tokens) != _shape(new.tokens)) or _splits_a_variable(old, new)
+
+
+def _splits_a_variable(old: _Part, new: _Part) -> bool:
+    """A name that served two purposes gives one of them to a new name."""
+    if len(old.tokens) != len(new.tokens):
+        return False
+    pairs = {(a, b) for a, b in zip(old.tokens, new.tokens, strict=True) if a != b}
+    added = new.variables - old.variables
+    return bool(pairs) and all(
+        (f"${a.lstrip('$')}", f"${b.lstrip('$')}") in pairs and b.lstrip("$") in added for a, b in pairs
+    )
+
+
+def _drops_a_platform(before: Function, after: Function) -> bool:
+    """Branches for elsewhere go, and nothing comes."""
+    was, now = (sum(branch.elsewhere for branch in function.branches) for function in (before, after))
+    return now < was and _words(after.tokens, ()) <= _words(before.tokens, ())
 
 
 def _is_moved(old: _Part, new: _Part) -> bool:

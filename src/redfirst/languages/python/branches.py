@@ -187,7 +187,9 @@ def _narrowing(statement: ast.stmt) -> str:
     """One token for an assertion of the kind that type checkers ask for, so that it counts as arrangement only."""
     match statement:
         case ast.Assert(
-            ast.Compare(it, [ast.IsNot()], [ast.Constant(None)]) | ast.Call(ast.Name("isinstance"), [it, _])
+            ast.Compare(it, [ast.IsNot()], [ast.Constant(None)])
+            | ast.Call(ast.Name("isinstance"), [it, _])
+            | ast.UnaryOp(ast.Not(), ast.Call(ast.Name("isinstance"), [it, _]))
         ):
             if not any(isinstance(node, ast.Call) for node in ast.walk(it)):
                 return f"<narrows_{crc32(ast.dump(statement.test).encode())}>"

@@ -10,7 +10,7 @@ from importlib.util import decode_source
 
 from redfirst.languages.base import MEMBER, Span, Tokens, Unparsable
 from redfirst.languages.python.newer import parse
-from redfirst.languages.python.spelling import respelled
+from redfirst.languages.python.spelling import ALIASES, respelled
 from redfirst.languages.python.structure import restructured
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
@@ -18,7 +18,6 @@ Located = ast.stmt | ast.expr | ast.excepthandler | ast.pattern
 
 _SILENT_FIELDS = {"ctx", "annotation", "returns", "type_comment", "type_params", "kind", "simple"}
 _BLOCK_FIELDS = {"body", "orelse", "finalbody", "handlers", "cases"}
-_ALIASES = {"IOError": "OSError"}
 
 
 class Source:
@@ -150,7 +149,7 @@ def tokens(*nodes: object, blocks: bool = True) -> Tokens:
             if node is not None:
                 found.append(str(node))
         elif isinstance(node, ast.Name):
-            found.append(f"${node.id}" if isinstance(node.ctx, ast.Store) else _ALIASES.get(node.id, node.id))
+            found.append(f"${node.id}" if isinstance(node.ctx, ast.Store) else ALIASES.get(node.id, node.id))
         elif isinstance(node, ast.arg):
             found.append(f"${node.arg}")
         elif isinstance(node, ast.Attribute):
@@ -167,5 +166,10 @@ def tokens(*nodes: object, blocks: bool = True) -> Tokens:
             found.append(f"<{type(node).__name__}>")
             header = not blocks and not isinstance(node, ast.expr)
             fields = [f for f in node._fields if f not in _SILENT_FIELDS and not (header and f in _BLOCK_FIELDS)]
-            stack.extend(getattr(node, field, None) for field in reversed(fields))
+            stack.extend(_part(node, field) for field in reversed(fields))
     return tuple(found)
+
+
+def _part(node: ast.AST, field: str) -> object:
+    part = getattr(node, field, None)
+    return f"${part}" if field == "name" and part and isinstance(node, ast.ExceptHandler) else part

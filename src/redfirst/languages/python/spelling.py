@@ -16,6 +16,7 @@ from zlib import crc32
 from redfirst.languages.python.structure import POSITIVE, is_plain, is_same
 from redfirst.languages.python.texts import f_string, formatted, operation
 
+ALIASES = dict.fromkeys(("IOError", "EnvironmentError", "socket.error", "os.error", "select.error"), "OSError")
 _BUILT_IN = ("bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple")
 
 
@@ -25,8 +26,11 @@ def respelled(node: ast.AST) -> Any:
     return (rule and rule(node)) or node
 
 
-def _comparison(node: ast.Compare) -> ast.expr | None:
+def _comparison(node: ast.Compare) -> Any:
     match node:
+        case ast.Compare(ast.Call(ast.Name("type"), [subject], []), [ast.Is() | ast.Eq()], [ast.Name() as kind]):
+            mark = f"<type_{type(node.ops[0]).__name__.lower()}>"
+            return [mark, ast.Call(ast.Name("isinstance", ast.Load()), [subject, kind], [])]
         case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.List(items) | ast.Set(items)]):
             return ast.Compare(left, node.ops, [ast.Tuple(items)])
         case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Call(ast.Attribute(mapping, "keys"), [], [])]):
@@ -134,7 +138,11 @@ def _call(node: ast.Call) -> Any:
             ast.Name("list" | "set" as kind), [ast.GeneratorExp(item, loops) | ast.ListComp(item, loops)], []
         ):
             return (ast.ListComp if kind == "list" else ast.SetComp)(item, loops)
-        case ast.Call(ast.Name("dict"), [ast.GeneratorExp(ast.Tuple([key, value]), loops)], []):
+        case ast.Call(
+            ast.Name("dict"),
+            [ast.GeneratorExp(ast.Tuple([key, value]), loops) | ast.ListComp(ast.Tuple([key, value]), loops)],
+            [],
+        ):
             return ast.DictComp(key, value, loops)
         case ast.Call(ast.Name("isinstance"), [subject, ast.BinOp(_, ast.BitOr()) as union], []):
             if all(_names_class(one) and not ast.unparse(one).isupper() for one in _classes(union)):  # no None or tuple
@@ -171,16 +179,23 @@ def _dict(node: ast.Dict) -> ast.expr | None:
     return None if all(node.keys) else ast.Dict([key or ast.Name("**", ast.Load()) for key in node.keys], node.values)
 
 
-def _raise(node: ast.Raise) -> ast.stmt | None:
+def _raise(node: ast.Raise) -> Any:
     """Its cause shows only in a traceback."""
     match node:
         case ast.Raise(ast.Call(ast.Name(name) as kind, [], [])) if name.endswith(("Error", "Exception", "Iteration")):
             return ast.Raise(kind, None)
+        case ast.Raise(ast.Call(kind, [], [])) if _names_class(kind):
+            return ["<called>", ast.Raise(kind, None)]
     return ast.Raise(node.exc, None) if node.cause else None
 
 
 def _handler(node: ast.ExceptHandler) -> ast.ExceptHandler | None:
-    """A name that serves only as a cause."""
+    """A class under an old name, or a name that serves only as a cause."""
+    written = [*map(ast.unparse, getattr(node.type, "elts", [node.type]))] if node.type else []
+    if not ALIASES.keys().isdisjoint(written) and all(name[0] != "*" for name in written):
+        names = dict.fromkeys(ALIASES.get(name, name) for name in written)
+        kinds = [ast.parse(name, mode="eval").body for name in names]
+        return ast.ExceptHandler(ast.Tuple(kinds) if kinds[1:] else kinds[0], node.name, node.body)
     nodes = list(ast.walk(node)) if node.name else []
     causes = [one.cause for one in nodes if isinstance(one, ast.Raise)]
     if not nodes or any(isinstance(one, ast.Name) and one.id == node.name and one not in causes for one in nodes):

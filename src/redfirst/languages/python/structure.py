@@ -67,6 +67,10 @@ def _restructured(node: ast.stmt) -> ast.stmt:
             how in _TRIMS and is_same(text, name) and ast.unparse(value) in _cuts(text, how, end)
         ):
             return ast.Assign([name], ast.Call(ast.Attribute(text, _TRIMS[how]), [end], []))
+        case ast.If(
+            ast.UnaryOp(ast.Not(), ast.Name(name) as old), [ast.Assign([ast.Name(same) as new], value)], []
+        ) if name == same:
+            return ast.Assign([new], ast.BoolOp(ast.Or(), [old, value]))
         case ast.Return(ast.IfExp(test, one, _)) | ast.Assign(_, ast.IfExp(test, one, _)) if is_same(test, one):
             return node  # see `spelling`
         case ast.Return(ast.IfExp(test, one, other)):
