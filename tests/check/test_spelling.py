@@ -66,6 +66,7 @@ REWRITES = [
     ("return isinstance(x, (Ab, int))", "return isinstance(x, Ab | int)", "return isinstance(x, Ab & int)"),
     ("raise IOError(x)", "raise OSError(x)", "raise EOFError(x)"),
     ("return x != 1 and x != 2", "return x not in {1, 2}", "return x != 1 or x != 2"),
+    ("return x[0].a == 1 or x[0].a == 2", "return x[0].a in (1, 2)", "return x[0].a == 1 or x[1].a == 2"),
     ("return x if x else y", "return x or y", "return y if x else x"),
     ("g(x if x else y)", "g(x or y)", "g(x and y)"),
     ("return getattr(x, '__doc__')", "return x.__doc__", "return getattr(x, '__doc')"),

@@ -43,7 +43,7 @@ def _merged(node: ast.stmt) -> ast.stmt:
         case ast.If(outer, [ast.If(inner, body, [])], []):
             return _merged(ast.If(ast.BoolOp(ast.And(), [outer, inner]), body, []))
         case ast.If(first, body, [ast.If(second, again, other), *rest]) if not rest or _exits(body):
-            if [*map(ast.dump, body)] == [*map(ast.dump, again)]:
+            if len(body) == len(again) and all(map(ast.compare, body, again)):
                 return _merged(ast.If(ast.BoolOp(ast.Or(), [first, second]), body, [*other, *rest]))
     return node
 
@@ -115,9 +115,13 @@ def is_plain(attribute: str) -> bool:
 
 
 def is_same(one: ast.AST, other: ast.AST) -> bool:
-    """The same name or attribute, which can be read twice to the same effect."""
-    return (
-        isinstance(one, ast.Name | ast.Attribute)
-        and ast.unparse(one) == ast.unparse(other)
-        and "(" not in ast.unparse(one)
-    )
+    """The same name, attribute or item, which can be read twice to the same effect."""
+    if isinstance(one, ast.Attribute) and isinstance(other, ast.Attribute):
+        return one.attr == other.attr and is_same(one.value, other.value)
+    if isinstance(one, ast.Subscript) and isinstance(other, ast.Subscript):
+        return ast.compare(one.slice, other.slice) and is_same(one.value, other.value) and not _calls(one.slice)
+    return isinstance(one, ast.Name) and isinstance(other, ast.Name) and one.id == other.id
+
+
+def _calls(node: ast.AST) -> bool:
+    return any(isinstance(part, ast.Call) for part in ast.walk(node))
