@@ -467,3 +467,14 @@ def test_code_that_asks_a_library_for_what_it_lacks_is_no_outdated_test(shop):
     shop.replace("test_clock.py", "assert clock", "with pytest.raises(AttributeError):\n        clock")
 
     assert shop.check().outcome == "refused bent-to-green"
+
+
+def test_a_class_that_becomes_abstract_is_a_removed_signature(shop):
+    code = "import abc\nclass Rate(abc.ABC):\n    {}def cents(self):\n        return 5\n"
+    test = "import rate\nclass Flat(rate.Rate):\n    def cents(self):\n        return super().cents()\n"
+    test += "def test_cents():\n    assert {}().cents() == 5\n"
+    shop.commit({"rate.py": code.format(""), "test_rate.py": test.format("rate.Rate")})
+
+    shop.write({"rate.py": code.format("@abc.abstractmethod\n    "), "test_rate.py": test.format("Flat")})
+
+    assert shop.check().outcome == "needs-human behaviour-removed"

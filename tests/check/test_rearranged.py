@@ -181,3 +181,25 @@ def test_a_caught_error_may_take_another_name(shop):
     shop.commit({"a.py": code.format("e")})
 
     assert shop.write({"a.py": code.format("error")}).check().outcome == "proven"
+
+
+def test_an_untested_refusal_may_become_the_else_of_the_opposite_condition(shop):
+    test = "import a\ndef test_f():\n    assert a.f(2) == 4\n"
+    shop.commit(
+        {"a.py": "def f(n):\n    if not n:\n        raise KeyError('no')\n    return n * 2\n", "test_a.py": test}
+    )
+
+    shop.write({"a.py": "def f(n):\n    if n:\n        return 2 * n\n    else:\n        raise KeyError('no')\n"})
+
+    assert shop.check().outcome == "needs-human code-rearranged"
+    assert shop.replace("a.py", "KeyError", "OSError").check().outcome == "refused code-untested"
+
+
+def test_an_untested_arm_may_go_from_a_statement_into_an_expression(shop):
+    code = "def f(n):\n    if n is None:\n        m = g(1)\n    else:\n        m = 2\n    return m + n\n"
+    shop.commit({"a.py": code, "test_a.py": "import a\ndef test_f():\n    assert a.f(2) == 4\n"})
+
+    shop.write({"a.py": "def f(n):\n    m = g(1) if n is None else 2\n    return m * n\n"})
+
+    assert shop.check().outcome == "needs-human code-rearranged"
+    assert shop.replace("a.py", "g(1)", "g(3)").check().outcome == "refused code-untested"

@@ -98,6 +98,7 @@ class Branch(Struct):
     knockouts: list[Mutant]  # it is pinned if a test notices any one; the most telling comes first
     elsewhere: bool = False  # meant for another platform or interpreter
     shortcut: bool = False  # an early exit that may change no result
+    as_statement: Tokens = ()  # the tokens that an arm of an expression would have in an `if` statement
 
 
 class Function(Struct):

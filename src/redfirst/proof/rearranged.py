@@ -37,7 +37,11 @@ class CodeSide:
             for branch in function.branches:
                 marked = pairwise(("", *branch.tokens))
                 names = (imports.get(token, [token]) if mark != MEMBER else [token] for mark, token in marked)
-                yield branch, tuple(chain.from_iterable(names)), _without_self(branch.tokens, freed)
+                yield (
+                    branch,
+                    tuple(chain.from_iterable(names)),
+                    _without_self(branch.as_statement or branch.tokens, freed),
+                )
 
     def parts(self) -> Iterator[tuple[Branch, _Part]]:
         for function in self.functions.values():
@@ -56,6 +60,7 @@ class _Part(NamedTuple):
 
 def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
     """The branches of a function that says nothing new, and those that say just what a lost branch did."""
+    gone = Counter(part.tokens for _, part in old.parts()) - Counter(part.tokens for _, part in new.parts())
     for key in old.functions.keys() & new.functions.keys():
         before, after = old.functions[key], new.functions[key]
         inlined, extracted = old.helpers_of(before), new.helpers_of(after)
@@ -67,8 +72,14 @@ def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
             or _drops_a_platform(before, after)
         ):
             yield from after.branches
+        else:
+            lost = [branch.tokens for branch in before.branches[1:] if gone[branch.tokens]][:_ELDERS]
+            yield from (branch for branch in after.branches[1:] if any(_is_turned(branch.tokens, it) for it in lost))
+    yield from _with_the_same_words(old, new, gone)
+    yield from _spelled_another_way(old, new, gone)
 
-    gone = Counter(part.tokens for _, part in old.parts()) - Counter(part.tokens for _, part in new.parts())
+
+def _with_the_same_words(old: CodeSide, new: CodeSide, gone: Counter[Tokens]) -> Iterator[Branch]:
     elders: dict[Tokens, list[_Part]] = {}
     for _, part in old.parts():
         if gone[part.tokens] and len(part.key()) > 2:
@@ -78,10 +89,18 @@ def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
             if _says_the_same(elder, part) if elder.function.name == part.function.name else _is_moved(elder, part):
                 yield branch
 
+
+def _spelled_another_way(old: CodeSide, new: CodeSide, gone: Counter[Tokens]) -> Iterator[Branch]:
     rehomed = {name for _, name in old.functions} ^ {name for _, name in new.functions}
     freed = {name for name in rehomed if "." not in name} & {name.partition(".")[2] for name in rehomed}
     lost = {tokens for branch, *spellings in old.in_full(freed) if gone[branch.tokens] for tokens in spellings}
-    yield from (branch for branch, *spellings in new.in_full(freed) if not lost.isdisjoint(spellings))
+    return (branch for branch, *spellings in new.in_full(freed) if not lost.isdisjoint(spellings))
+
+
+def _is_turned(one: Tokens, other: Tokens) -> bool:
+    """The same statements, as an `else` on one side and under a condition on the other."""
+    plain, guarded = (one, other) if one[:1] == ("else",) else (other, one)
+    return plain[:1] == ("else",) and len(plain) > 3 and guarded[1 - len(plain) :] == plain[1:]
 
 
 def _without_self(tokens: Tokens, functions: set[str]) -> Tokens:

@@ -97,7 +97,7 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
                 add(block, at, header, last=ends, elsewhere=foreign)
             for node in () if careful else own_nodes(statement):
                 if isinstance(node, ast.IfExp) and not is_logging(statement):
-                    found.extend(_expression_arms(path, source, node, elsewhere))
+                    found.extend(_expression_arms(path, source, statement, node, elsewhere))
             elsewhere = elsewhere or _leaves_for_elsewhere(source, statement)
 
     add(function.body, function.lineno, _signature(function), last=True, elsewhere=elsewhere)
@@ -172,15 +172,27 @@ def _arms(source: Source, statement: ast.stmt) -> Iterator[tuple[list[ast.stmt],
                 yield other, next(n for n in lines if source.line(n).startswith("else")), ("else",)
 
 
-def _expression_arms(path: str, source: Source, node: ast.IfExp, elsewhere: bool) -> Iterator[Branch]:
+def _expression_arms(path: str, source: Source, holder: ast.stmt, node: ast.IfExp, elsewhere: bool) -> Iterator[Branch]:
     elsewhere = elsewhere or asks_the_platform(source, source.text(node.test))
-    for arm, other, guard in ((node.body, node.orelse, tokens(node.test)), (node.orelse, node.body, ("else",))):
+    test = tokens(ast.If(node.test), blocks=False)
+    for arm, other, guard in ((node.body, node.orelse, test), (node.orelse, node.body, ("else",))):
         if _is_none(arm) or (isinstance(arm, ast.Name) and arm.id in tokens(other)):
             continue  # it leaves things as they are, like an `if` with no `else`
         swap = f"`{shorten(source.text(arm), 30)}` becomes `{shorten(source.text(other), 30)}`"
         ways = [*nearby(path, source, arm, "gives"), Mutant(path, span_of(arm), ast.unparse(other), swap)]
         label = shorten(source.text(node))
-        yield Branch(arm.lineno, arm.end_lineno or 0, label, guard + tokens(arm), ways, elsewhere)
+        alone = guard + tokens(_alone(holder, node, arm))
+        yield Branch(arm.lineno, arm.end_lineno or 0, label, guard + tokens(arm), ways, elsewhere, as_statement=alone)
+
+
+def _alone(holder: ast.stmt, choice: ast.IfExp, arm: ast.expr) -> ast.AST:
+    """An arm as it would be written in an `if` statement."""
+    match holder:
+        case ast.Return(value) if value is choice:
+            return ast.Return(arm)
+        case ast.Assign(targets, value) if value is choice:
+            return ast.Assign(targets, arm)
+    return arm
 
 
 def _narrowing(statement: ast.stmt) -> str:

@@ -43,7 +43,7 @@ def _merged(node: ast.stmt) -> ast.stmt:
         case ast.If(outer, [ast.If(inner, body, [])], []):
             return _merged(ast.If(ast.BoolOp(ast.And(), [outer, inner]), body, []))
         case ast.If(first, body, [ast.If(second, again, other), *rest]) if not rest or _exits(body):
-            if len(body) == len(again) and all(map(ast.compare, body, again)):
+            if len(body) == len(again) and all(map(ast.compare, body, again, strict=True)):
                 return _merged(ast.If(ast.BoolOp(ast.Or(), [first, second]), body, [*other, *rest]))
     return node
 

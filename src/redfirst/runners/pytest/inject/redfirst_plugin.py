@@ -27,6 +27,7 @@ _SET_FOR_US = {
 }
 _BAD_CALL = re.compile(
     r"unexpected keyword argument|required (positional|keyword-only) argument|positional arguments? but"
+    r"|instantiate abstract class"
 )
 _WANTED = None if ORDERS["tests"] is None else set(ORDERS["tests"])
 _FILES = {os.path.join(ROOT, test.partition("::")[0]) for test in _WANTED or ()}
