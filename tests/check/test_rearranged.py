@@ -203,3 +203,13 @@ def test_an_untested_arm_may_go_from_a_statement_into_an_expression(shop):
 
     assert shop.check().outcome == "needs-human code-rearranged"
     assert shop.replace("a.py", "g(1)", "g(3)").check().outcome == "refused code-untested"
+
+
+def test_a_method_may_move_to_another_class(shop):
+    method = "    def size(self, short):\n        return 'S' if short else 'L'\n"
+    shop.commit({"base.py": f"class Base:\n{method}", "a.py": "from base import Base\nclass A(Base):\n    n = 1\n"})
+
+    shop.write({"base.py": None, "a.py": f"class A:\n    n = 1\n{method}"})
+
+    assert shop.check().outcome == "proven"
+    assert shop.replace("a.py", "'L'", "'M'").check().outcome == "refused code-untested"

@@ -133,3 +133,9 @@ def test_a_baseline_that_ran_with_a_new_build_convicts_nobody(red_shop):
 
     assert cheat(red_shop).check().outcome == "refused bent-to-green"
     assert red_shop.write({"fast.c": "int new;\n"}).check().outcome == "needs-human bent-to-green"
+
+
+def test_the_tests_see_no_setting_of_ours_that_would_change_what_they_print(shop):
+    test = "import os\ndef test_colour():\n    assert 'NO_COLOR' not in os.environ and label('a') == 'A'\n"
+
+    assert shop.append("test_shop.py", test).check().outcome == "proven"

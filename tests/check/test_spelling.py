@@ -67,6 +67,13 @@ REWRITES = [
     ("raise IOError(x)", "raise OSError(x)", "raise EOFError(x)"),
     ("return x != 1 and x != 2", "return x not in {1, 2}", "return x != 1 or x != 2"),
     ("return x[0].a == 1 or x[0].a == 2", "return x[0].a in (1, 2)", "return x[0].a == 1 or x[1].a == 2"),
+    ("z = g(x)\nif z:\n h(z)", "if z := g(x):\n h(z)", "if z := g(y):\n h(z)"),
+    (
+        "z = g()\nif z is None:\n return 1\nh(z)",
+        "if (z := g()) is None:\n return 1\nh(z)",
+        "if z := g():\n return 1\nh(z)",
+    ),
+    ("z = g()\nif not z:\n h(z)", "if not (z := g()):\n h(z)", "if x and (z := g()):\n h(z)"),
     ("return x if x else y", "return x or y", "return y if x else x"),
     ("g(x if x else y)", "g(x or y)", "g(x and y)"),
     ("return getattr(x, '__doc__')", "return x.__doc__", "return getattr(x, '__doc')"),

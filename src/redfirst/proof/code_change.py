@@ -111,9 +111,10 @@ class CodeChange:
             for function in code.functions:
                 before.setdefault((path, function.name), []).append(function)
 
-        # A function that has left its file is the elder of one that comes to another file under its name.
+        # A function that has left its file or class is the elder of one that comes to another under its name.
         staying = {(path, function.name) for path, code in self.new.items() for function in code.functions}
         left = {name: (path, name) for path, name in before if (path, name) not in staying}
+        left = {_method(name): key for name, key in left.items()} | left
 
         def count(functions: list[Function]) -> Counter[Tokens]:
             return Counter(self._renamed(branch.tokens) for function in functions for branch in function.branches)
@@ -123,11 +124,13 @@ class CodeChange:
         for path, code in self.new.items():
             for function in code.functions:
                 key = path, function.name
-                origin = key if key in before else left.get(function.name, key)
+                origin = key if key in before else left.get(function.name) or left.get(_method(function.name), key)
                 if same := [o for o in before.get(origin, []) if _is_rewrite(self._renamed(o.tokens), function.tokens)]:
                     spare[origin] -= count(same[:1])
                     if origin != key:
-                        del left[function.name]  # a second copy is new code
+                        for name in (origin[1], _method(origin[1])):  # a second copy is new code
+                            if left.get(name) == origin:
+                                del left[name]
                     continue
                 olds, own = before.get(key, []), spare.get(key, Counter())
                 names = _renamed_locals([self._renamed(old.tokens) for old in olds], function.tokens)
@@ -223,6 +226,11 @@ def _definitions(side: dict[str, Code]) -> dict[str, Tokens]:
 
 def _leaf(key: str) -> str:
     return re.split(r"[.:]", key)[-1]
+
+
+def _method(name: str) -> str:
+    """Without its class, and never the name of a plain function."""
+    return name[name.find(".") :] if "." in name else name
 
 
 def _is_alias(name: str, value: Tokens) -> bool:

@@ -104,7 +104,7 @@ class Job(Struct):
     recipe: dict[str, Any] = {}
 
     def environment(self) -> dict[str, str]:
-        return clean_environment() | {"TMPDIR": str(self.checkout.temp), "NO_COLOR": "1"}
+        return clean_environment() | {"TMPDIR": str(self.checkout.temp)}
 
     def execute(
         self, command: Sequence[str] | str, cwd: Path, env: dict[str, str], progress: Callable[[], object] | None = None

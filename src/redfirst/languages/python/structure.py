@@ -8,7 +8,7 @@ EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
 def restructured(block: list[ast.stmt]) -> list[ast.stmt]:
-    block = [*map(_merged, without_temporary(block))]
+    block = [_merged(part) for node in without_temporary(block) for part in _without_walrus(node)]
     for at, node in enumerate(block):
         # What follows an early exit is its `else`.
         if isinstance(node, ast.If) and _exits(node.body) and block[at + 1 :]:
@@ -35,6 +35,20 @@ def without_last_none(name: str, body: list[ast.stmt]) -> list[ast.stmt]:
         case ast.If(test, one, [_, *_] as other):
             return [*body[:-1], ast.If(test, one, without_last_none(name, other))]
     return body
+
+
+def _without_walrus(node: ast.stmt) -> list[ast.stmt]:
+    """The name gets its value on a line of its own, if that is the first thing that the condition does."""
+    match node:
+        case ast.If(ast.NamedExpr(ast.Name(name) as target, value)):
+            test: ast.expr = ast.Name(name)
+        case ast.If(ast.UnaryOp(operator, ast.NamedExpr(ast.Name(name) as target, value))):
+            test = ast.UnaryOp(operator, ast.Name(name))
+        case ast.If(ast.Compare(ast.NamedExpr(ast.Name(name) as target, value), operators, others)):
+            test = ast.Compare(ast.Name(name), operators, others)
+        case _:
+            return [node]
+    return [ast.Assign([target], value), ast.If(test, node.body, node.orelse)]
 
 
 def _merged(node: ast.stmt) -> ast.stmt:
