@@ -22,7 +22,7 @@ from redfirst.languages.python.source import (
     tokens,
     walk_scope,
 )
-from redfirst.languages.python.structure import EXITS, without_temporary
+from redfirst.languages.python.structure import EXITS, has_call, without_temporary
 
 _MAX_KNOCKOUTS = 8
 _DECLARATIONS = Def | ast.ClassDef | ast.Import | ast.ImportFrom
@@ -203,7 +203,7 @@ def _narrowing(statement: ast.stmt) -> str:
             | ast.Call(ast.Name("isinstance"), [it, _])
             | ast.UnaryOp(ast.Not(), ast.Call(ast.Name("isinstance"), [it, _]))
         ):
-            if not any(isinstance(node, ast.Call) for node in ast.walk(it)):
+            if not has_call(it):
                 return f"<narrows_{crc32(ast.dump(statement.test).encode())}>"
     return ""
 

@@ -133,9 +133,9 @@ def is_same(one: ast.AST, other: ast.AST) -> bool:
     if isinstance(one, ast.Attribute) and isinstance(other, ast.Attribute):
         return one.attr == other.attr and is_same(one.value, other.value)
     if isinstance(one, ast.Subscript) and isinstance(other, ast.Subscript):
-        return ast.compare(one.slice, other.slice) and is_same(one.value, other.value) and not _calls(one.slice)
+        return ast.compare(one.slice, other.slice) and is_same(one.value, other.value) and not has_call(one.slice)
     return isinstance(one, ast.Name) and isinstance(other, ast.Name) and one.id == other.id
 
 
-def _calls(node: ast.AST) -> bool:
+def has_call(node: ast.AST) -> bool:
     return any(isinstance(part, ast.Call) for part in ast.walk(node))

@@ -15,8 +15,8 @@ MAX_REVERTS = 5
 
 def unnoticed_reverts(lab: Lab, split: Split, seen: Observed, changes: Sequence[Change]) -> Iterator[Finding]:
     failing = set(seen.green.having("failed"))
-    hunks = [(change, hunk) for change in sorted(changes, key=_is_due, reverse=True) for hunk in change.hunks]
-    hunks = [(change, hunk) for change, hunk in hunks if change.new]
+    due_first = sorted(changes, key=_is_due, reverse=True)
+    hunks = [(change, hunk) for change in due_first if change.new for hunk in change.hunks]
     for change, hunk in hunks[:MAX_REVERTS]:
         old, new = ((tree.read(change.path) or b"").split(b"\n") for tree in (split.old, split.new))
         new[hunk.new.start - 1 : hunk.new.stop - 1] = old[hunk.old.start - 1 : hunk.old.stop - 1]
