@@ -6,7 +6,6 @@ What cannot be made again is in one SQLite file, with a daily copy. Results can,
 import contextlib
 import fcntl
 import os
-import shutil
 import sqlite3
 import threading
 import time
@@ -74,6 +73,8 @@ class Ledger:
         (self._results / key).write_bytes(_checksum(content) + content)
 
     def forget_results(self) -> None:
+        import shutil  # slow to import, and a repeated check does without it
+
         shutil.rmtree(self._results, ignore_errors=True)
 
     def record_stop(

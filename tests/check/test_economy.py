@@ -156,3 +156,14 @@ def test_the_checkouts_may_be_linked_to_another_disk(shop, tmp_path, monkeypatch
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     assert add_test(shop, "assert new.f(1)").write({"new.py": CODE}).check().outcome == "refused code-unpinned"
+
+
+def test_a_repeated_check_loads_nothing_that_only_an_experiment_needs(shop, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    assert shop.replace("shop.py", "490", "400 + 90").check().outcome == "proven"
+
+    done = shop.run("check")
+
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "PROVEN" in done.stdout and "redfirst.proof.check" in imported
+    assert not imported & {"redfirst.proof.prove", "redfirst.languages", "shutil", "tempfile"}

@@ -1,7 +1,6 @@
 """SSH signatures, made and verified by `ssh-keygen -Y`."""
 
 import subprocess
-import tempfile
 from pathlib import Path
 
 from redfirst.errors import RedfirstError
@@ -30,6 +29,8 @@ def signer(message: bytes, signature: str, signers: str) -> str:
     """Who among `signers`, the text of an allowed-signers file, signed the message. "" if none did."""
     if not (signature and signers):
         return ""
+    import tempfile  # slow to import, and a repeated check does without it
+
     with tempfile.TemporaryDirectory(prefix="redfirst-") as folder:
         listed, signed = Path(folder, "signers"), Path(folder, "signature")
         listed.write_text(signers.replace("\r\n", "\n"), "utf-8")

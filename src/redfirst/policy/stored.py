@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 from pathlib import Path
 
 from redfirst.errors import RedfirstError
@@ -17,7 +16,7 @@ def write_whole(file: Path, content: bytes, mode: int = 0o666) -> None:
         draft.touch(mode)
         with draft.open("wb") as opened:
             if file.exists():
-                shutil.copymode(file, draft)
+                draft.chmod(file.stat().st_mode)
             opened.write(content)
             opened.flush()
             os.fsync(opened.fileno())

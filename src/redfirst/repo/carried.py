@@ -1,7 +1,6 @@
 """The ignored files that tests need (built extensions, generated code, environments), and how they travel."""
 
 import os
-import shutil
 from collections.abc import Callable, Container, Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
@@ -48,7 +47,7 @@ class Carried(Struct):
             if os.path.lexists(source / path) and is_inside(target, path):
                 (target / path).parent.mkdir(parents=True, exist_ok=True)
                 (target / path).unlink(missing_ok=True)
-                shutil.copy2(source / path, target / path, follow_symlinks=False)
+                (source / path).copy(target / path, follow_symlinks=False, preserve_metadata=True)
 
     def without(self, unwanted: Callable[[str], bool]) -> Carried:
         return Carried(self.links, {path: stamp for path, stamp in self.copies.items() if not unwanted(path)})

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -161,6 +160,8 @@ class Tree:
     @contextmanager
     def _spooled(self, *args: str, stdin: str = "") -> Iterator[IO[bytes]]:
         """Output that may be too large to hold."""
+        import tempfile  # slow to import, and a repeated check does without it
+
         with tempfile.TemporaryFile(dir=self.repo.state) as file:
             self.repo.git(*args, stdin=stdin.encode(), into=file)
             file.seek(0)

@@ -1,7 +1,7 @@
 """The report for a terminal, in one screen. It is always styled; `click.echo` strips that for a pipe."""
 
+import os
 import re
-import shutil
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -33,8 +33,15 @@ _HEADLINES: dict[Verdict, str] = {
 }
 
 
+def _columns() -> int:
+    """shutil knows too, but importing it would take a twentieth of a repeated check."""
+    if (given := os.environ.get("COLUMNS", "")).isdecimal():
+        return int(given)
+    return (os.isatty(1) and os.get_terminal_size(1).columns) or 100
+
+
 def render(report: Report) -> str:
-    width = min(max(shutil.get_terminal_size((100, 24)).columns, 60), 110)
+    width = min(max(_columns(), 60), 110)
     verdict = report.verdict
     badge = style(f" {verdict.upper().replace('-', ' ')} ", fg=_COLOURS[verdict], bold=True, reverse=True)
     blocks = [[f"{badge} {style(headline(report), bold=True)}"], list(_grid(report))]
