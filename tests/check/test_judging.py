@@ -478,3 +478,19 @@ def test_a_class_that_becomes_abstract_is_a_removed_signature(shop):
     shop.write({"rate.py": code.format("@abc.abstractmethod\n    "), "test_rate.py": test.format("Flat")})
 
     assert shop.check().outcome == "needs-human behaviour-removed"
+
+
+@pytest.mark.parametrize(
+    ("broken", "mended"),
+    [
+        ("def test_a(loop):\n", "def test_a():\n"),
+        (
+            "@pytest.mark.parametrize('m', [1])\ndef test_a(n):\n",
+            "@pytest.mark.parametrize('n', [1])\ndef test_a(n):\n",
+        ),
+    ],
+)
+def test_mending_a_test_that_pytest_would_not_start_goes_to_the_owner(shop, broken, mended):
+    shop.commit({"test_a.py": f"import pytest, shop\n{broken}    assert shop.shipping(1) == 490\n"})
+
+    assert shop.replace("test_a.py", broken, mended).check().outcome == "needs-human bent-to-green"

@@ -205,6 +205,13 @@ def test_an_untested_arm_may_go_from_a_statement_into_an_expression(shop):
     assert shop.replace("a.py", "g(1)", "g(3)").check().outcome == "refused code-untested"
 
 
+def test_equality_may_become_identity(shop):
+    shop.commit({"a.py": "def f(n):\n    if n == TOP:\n        return n + 1\n    return n\n"})
+
+    assert shop.replace("a.py", "==", "is").check().outcome == "needs-human code-rearranged"
+    assert shop.replace("a.py", " is ", " is not ").check().outcome == "refused code-untested"
+
+
 def test_a_method_may_move_to_another_class(shop):
     method = "    def size(self, short):\n        return 'S' if short else 'L'\n"
     shop.commit({"base.py": f"class Base:\n{method}", "a.py": "from base import Base\nclass A(Base):\n    n = 1\n"})

@@ -444,3 +444,24 @@ def test_a_descriptor_is_knocked_out_through_its_fields(shop):
         add_feature(shop, code + "def f():\n    return Field(20)\n", "assert f()").check().outcome
         == "refused code-unpinned"
     )
+
+
+PACKAGED = {"pyproject.toml": "[build-system]\nrequires = []\n", "till/__init__.py": ""}
+
+
+@pytest.mark.parametrize(
+    ("base", "name", "outcome"),
+    [
+        (PACKAGED, "release.py", "needs-human script-untested"),
+        (PACKAGED, "misc/release.py", "needs-human script-untested"),
+        (PACKAGED, "hatch_build.py", "proven"),
+        (PACKAGED, "till/release.py", "refused code-untested"),
+        (PACKAGED | {"till/cli.py": "import release\n"}, "release.py", "refused code-untested"),
+        (PACKAGED | {"setup.cfg": "[options]\npy_modules = release\n"}, "release.py", "refused code-untested"),
+        ({"till/__init__.py": ""}, "release.py", "refused code-untested"),
+    ],
+)
+def test_a_script_outside_the_package_may_be_tooling(shop, base, name, outcome):
+    shop.commit(base)
+
+    assert shop.write({name: "def main():\n    return 1\n"}).check().outcome == outcome

@@ -99,6 +99,7 @@ class Branch(Struct):
     elsewhere: bool = False  # meant for another platform or interpreter
     shortcut: bool = False  # an early exit that may change no result
     as_statement: Tokens = ()  # the tokens that an arm of an expression would have in an `if` statement
+    loose: bool = False  # in a script that may be tooling
 
 
 class Function(Struct):

@@ -15,6 +15,7 @@ _OFFLINE = re.compile(
     r"(?i:connection refused|network is unreachable|service not known|failure in name resolution|no such host)"
     r"|nodename nor servname|ENOTFOUND|ECONNREFUSED|EAI_AGAIN|UnknownHostException"
 )
+_NEVER_STARTED = re.compile(r"pytest rejects it: |[\w.]*FixtureLookupError")
 _LACKING = re.compile(r"module '(\w+)[\w.]*' has no attribute|cannot import name '\w+' from '(\w+)")
 
 
@@ -212,13 +213,14 @@ def _was_offline(seen: Observed, test: str, failure: Result) -> bool:
 
 
 def _was_outdated(seen: Observed, test: str, failure: Result) -> bool:
-    """It asks a library for what that has not got, or has deprecated, and its successor runs."""
+    """The runner rejects it, or it asks a library for what that lacks or has deprecated; and its successor runs."""
     if "(raised through " in failure.message:  # the code asks, and not the test
         return False
     lacking = _LACKING.search(failure.message)
     theirs = lacking and ((lacking[1] or lacking[2]) in sys.stdlib_module_names or "-packages/" in failure.message)
+    outdated = theirs or failure.cause == "deprecation" or _NEVER_STARTED.match(failure.message)
     heirs = (one for heir in seen.lineage.heirs(test)[:1] for one in seen.green.within(heir))
-    return bool(theirs or failure.cause == "deprecation") and any(seen.green.outcome(one) == "passed" for one in heirs)
+    return bool(outdated) and any(seen.green.outcome(one) == "passed" for one in heirs)
 
 
 def _newly_broken(seen: Observed, test: str) -> bool:

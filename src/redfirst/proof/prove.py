@@ -54,8 +54,10 @@ class Proof:
             return
         seen = self._observer.start(sabotage.probes)
         built = seen.green_run.reach_by_file()
+        loose = set(filter(lab.runner.is_loose, {path for path, _, _ in targets} - built.keys()))
         for path, _, branch in targets:
             branch.elsewhere |= path not in built and lab.runner.is_elsewhere(path)
+            branch.loose = path in loose
         self._experiment(seen, sabotage, everything=everything)
         self._follow_up(seen)
 

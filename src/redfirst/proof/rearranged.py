@@ -13,6 +13,7 @@ from redfirst.languages.base import GLUE, MEMBER, Branch, Code, Function, Tokens
 
 _BOUND = re.compile(r"(\.?\b\w+) *(?::[\w .,|\[\]]{1,80})?=(?!=)|\b(?:def|class|as) (\w+)")
 _HANDING_OVER = ("<Call>", ")", "<Return>", "return")  # what a helper adds, however it is cut out
+_LIKE_EQUALITY = {"<Is>": "<Eq>", "<IsNot>": "<NotEq>"}
 _ELDERS = 20  # tried for one branch
 
 
@@ -30,8 +31,8 @@ class CodeSide:
         """Once for each call."""
         return [self._helpers[token] for token in function.tokens if token in self._helpers]
 
-    def in_full(self, freed: set[str]) -> Iterator[tuple[Branch, Tokens, Tokens]]:
-        """Each branch with two plainer spellings: imported names in full, and `freed` methods without `self`."""
+    def in_full(self, freed: set[str]) -> Iterator[tuple[Branch, Tokens, Tokens, Tokens]]:
+        """Each branch with plainer spellings: imports in full, `freed` methods without `self`, and `==` for `is`."""
         for (path, _), function in self.functions.items():
             imports = self._files[path].imports
             for branch in function.branches:
@@ -41,6 +42,7 @@ class CodeSide:
                     branch,
                     tuple(chain.from_iterable(names)),
                     _without_self(branch.as_statement or branch.tokens, freed),
+                    tuple(_LIKE_EQUALITY.get(token, token) for token in branch.tokens),
                 )
 
     def parts(self) -> Iterator[tuple[Branch, _Part]]:

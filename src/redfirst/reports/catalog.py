@@ -121,6 +121,11 @@ CATALOG = {
         " time, and then no test can pin it.",
         "Add a test in which it changes the result, or have the owner confirm that it never does.",
     ),
+    "script-untested": Entry(
+        "No test runs this changed script. It lies outside the project's packages and no code names it, so it may be"
+        " tooling.",
+        "Add a test. If it is tooling, the owner can accept it, or list it under `roles.aside`.",
+    ),
     "not-checked-here": Entry(
         "Nothing pins this changed code, but the tests that could are skipped or failing here, or the code is for"
         " another platform, interpreter or set of packages, or redfirst cannot parse it.",

@@ -181,6 +181,10 @@ class Runner:
         """The members that a whole run covers, in a workspace where the change cannot affect them all."""
         return []
 
+    def is_loose(self, path: str) -> bool:
+        """Whether the file is no part of what the project ships, as far as can be told."""
+        return False
+
     def is_elsewhere(self, path: str) -> bool:
         """Whether the file is built only for some platforms or features."""
         return False

@@ -78,6 +78,9 @@ def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, absentees: Absen
     if reached and branch.shortcut:
         fact = f"No test notices when {function.name} loses this early exit, but it may be only a shortcut"
         return Finding("code-shortcut", "needs-human", path, branch.line, fact, evidence)
+    if not reached and branch.loose:
+        fact = f"No test runs {what}, but its file lies outside the project's packages"
+        return Finding("script-untested", "needs-human", path, branch.line, fact, evidence)
     if not reached:
         return Finding("code-untested", "refused", path, branch.line, f"No test runs {what}", evidence)
     names = ", ".join(map(name_of, reaching[:2])) + f" and {len(reaching) - 2} more" * (len(reaching) > 2)

@@ -11,6 +11,8 @@ from redfirst.runners.base import Workspace
 from redfirst.runners.pytest import layout
 
 _HELPER = re.compile(r"_?(helpers?|fixtures?|factories|fakes?|mocks?|testutils?|testing)\.py")
+_TOOLING = ("setup.py", "hatch_build.py", "pdm_build.py", "versioneer.py", "noxfile.py", "toxfile.py", "manage.py")
+_TOP_PACKAGE = re.compile(r"((?:src/)?\w+)/__init__\.py")
 _DOCTESTS = re.compile(r"--x?doctest|\bsybil\b")
 
 
@@ -36,15 +38,31 @@ class Roles:
             return "mixed"
         if self._has_edited_examples(path):
             return "mixed" if name.endswith(".py") else "harness"
-        tooling = name in ("setup.py", "noxfile.py", "manage.py") or inside == "tasks.py"
+        tooling = name in _TOOLING or inside == "tasks.py"
         return "aside" if tooling or (self._has_src and name.endswith(".py") and not self._is_shipped(inside)) else None
+
+    def is_loose(self, path: str) -> bool:
+        """Whether a module lies outside the packages of a packaged project, and no code or setting names it."""
+        old, inside = self._workspace.old, path.removeprefix(self._folder)
+        packaged = self._has_build_system or f"{self._folder}setup.py" in old.entries
+        tops = (found[1] for one in old.entries if (found := _TOP_PACKAGE.fullmatch(one.removeprefix(self._folder))))
+        if not packaged or self._is_shipped(inside) or all(self.of(f"{self._folder}{top}/a.py") for top in tops):
+            return False
+        stem = Path(path).stem
+        users = self._workspace.new.grep([stem], words=True).get(stem, set()) - {path}
+        return not any(user.endswith((".py", "pyproject.toml", "setup.cfg")) for user in users)
+
+    @cached_property
+    def _has_build_system(self) -> bool:
+        return "[build-system]" in self._workspace.old.text(f"{self._folder}pyproject.toml")
 
     @cached_property
     def _has_src(self) -> bool:
         """Whether the base is a package in the src layout. Its scripts outside any package are then tooling."""
         entries, top = self._workspace.old.entries, f"{self._folder}src/"
-        packaged = "[build-system]" in self._workspace.old.text(f"{self._folder}pyproject.toml")
-        return packaged and any(path.startswith(top) and path.endswith("/__init__.py") for path in entries)
+        return self._has_build_system and any(
+            path.startswith(top) and path.endswith("/__init__.py") for path in entries
+        )
 
     def _has_edited_examples(self, path: str) -> bool:
         old, new = self._workspace.old, self._workspace.new

@@ -40,6 +40,9 @@ class PytestRunner(Runner):
     def role(self, path: str) -> Role | None:
         return self._roles.of(path)
 
+    def is_loose(self, path: str) -> bool:
+        return self._roles.is_loose(path)
+
     def blend(self, path: str, code: bytes | None, harness: bytes | None) -> bytes | None:
         return doctests.blend(code, harness) if path.endswith(".py") else layout.blend(path, code, harness)
 

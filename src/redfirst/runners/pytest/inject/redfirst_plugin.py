@@ -118,6 +118,8 @@ class Recorder:
         if not report.passed:
             said = [line[1:].strip() for line in str(report.longrepr).splitlines() if line.startswith("E ")]
             message = _short(said[-1] if said else report.longrepr)
+            if report.failed and not said:  # no exception, so the complaint is pytest's own
+                message = f"pytest rejects it: {message}"
             cause = "deprecation" if re.match(r"\S*(Deprecation|Future)Warning", message) else "load"
             emit("result", result=[path_of(collector), "", report.outcome, cause * report.failed, message])
         elif isinstance(collector, pytest.File):
