@@ -36,6 +36,7 @@ _FOLDERS = {str(folder) for file in _FILES for folder in Path(file).parents}
 # Collection makes many objects and little garbage.
 _GC_THRESHOLDS, _GC_SELDOM = gc.get_threshold(), 100_000
 gc.set_threshold(_GC_SELDOM)
+gc.freeze()  # pytest's own modules, which it would search for garbage five times as it ends
 
 redfirst_probe.lead()
 
