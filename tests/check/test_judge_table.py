@@ -351,6 +351,8 @@ def test_a_hidden_regression_joins_the_question_about_a_removed_behaviour():
         ("missing", "AttributeError: module 're' has no attribute 'PatternError'", "pass", "needs-human"),
         ("load", "ImportError: cannot import name 'a' from 'b' (/v/site-packages/b.py)", "pass", "needs-human"),
         ("deprecation", "DeprecationWarning: it goes", "pass", "needs-human"),
+        ("load", "ModuleNotFoundError: No module named 'pkg_resources'", "pass", "needs-human"),
+        ("load", "ModuleNotFoundError: No module named 'limiter'", "pass", "refused"),
         ("missing", "AttributeError: module 'shop' has no attribute 'cost'", "pass", "refused"),
         ("load", "ImportError: cannot import name 'a' from 'shop' (shop.py)", "pass", "refused"),
         ("missing", "AttributeError: module 're' has no attribute 'PatternError'", "skip", "refused"),

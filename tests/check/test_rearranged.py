@@ -205,6 +205,38 @@ def test_an_untested_arm_may_go_from_a_statement_into_an_expression(shop):
     assert shop.replace("a.py", "g(1)", "g(3)").check().outcome == "refused code-untested"
 
 
+def test_a_renamed_attribute_is_seen_in_a_function_that_changes_elsewhere(shop):
+    code = "class A:\n    def set(self, flag, to):\n        if flag == '-w':\n            self.{} = to.strip()\n"
+    code += "        return {}\n"
+    test = "import a\ndef test_set():\n    assert a.A().set('', '') == 2\n"
+    shop.commit({"a.py": code.format("writeCmd", 1)})
+
+    shop.write({"a.py": code.format("write_cmd", 2), "test_a.py": test})
+
+    assert shop.check().outcome == "needs-human code-rearranged"
+    assert shop.replace("a.py", "strip", "lower").check().outcome == "refused code-untested"
+
+
+def test_a_function_that_is_renamed_and_edited_keeps_its_untouched_branches(shop):
+    code = "def {}(flag, to):\n    if flag == '-w':\n        return to.strip().lower() + {}\n"
+    code += "    else:\n        raise KeyError(flag, to)\n"
+    test = "import a\ndef test_set():\n    assert a.set_flag('-w', ' A') == 'a?'\n"
+    shop.commit({"a.py": code.format("setFlag", "'!'")})
+
+    assert shop.write({"a.py": code.format("set_flag", "'?'"), "test_a.py": test}).check().outcome == "proven"
+    assert shop.replace("a.py", "KeyError", "OSError").check().outcome == "refused code-untested"
+
+
+def test_names_may_change_their_case_all_at_once(shop):
+    code = "def addUp(firstOne, nextOne):\n    return firstOne + nextOne\n"
+    shop.commit({"a.py": code})
+
+    shop.write({"a.py": code.replace("Up", "_up").replace("One", "_one")})
+
+    assert shop.check().outcome == "proven"
+    assert shop.replace("a.py", "+", "-").check().outcome == "refused code-untested"
+
+
 def test_equality_may_become_identity(shop):
     shop.commit({"a.py": "def f(n):\n    if n == TOP:\n        return n + 1\n    return n\n"})
 

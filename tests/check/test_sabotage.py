@@ -455,6 +455,7 @@ PACKAGED = {"pyproject.toml": "[build-system]\nrequires = []\n", "till/__init__.
         (PACKAGED, "release.py", "needs-human script-untested"),
         (PACKAGED, "misc/release.py", "needs-human script-untested"),
         (PACKAGED, "hatch_build.py", "proven"),
+        (PACKAGED, "typing_tests/api.py", "proven"),
         (PACKAGED, "till/release.py", "refused code-untested"),
         (PACKAGED | {"till/cli.py": "import release\n"}, "release.py", "refused code-untested"),
         (PACKAGED | {"setup.cfg": "[options]\npy_modules = release\n"}, "release.py", "refused code-untested"),

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import pairwise
 from keyword import iskeyword
 
+from msgspec.structs import replace
+
 from redfirst.languages import SOURCE_SUFFIXES, language_of
 from redfirst.languages.base import (
     FIELD,
@@ -82,11 +84,13 @@ class CodeChange:
         come = {key: tokens for key, tokens in new.items() if key not in old}
         old_names, new_names = ({_leaf(key) for key in side} for side in (old, new))
         by_name = {key.partition("::")[2]: key for key in come}
+        by_letters = {_letters(key): key for key in come}
         likeness = Likeness({key: tokens for key, tokens in come.items() if _leaf(key) not in old_names})
         moves = Moves()
         for key, tokens in gone.items():
             path, _, name = key.partition("::")
-            heir = by_name.get(name) or next((found for found, _ in likeness.alike(tokens, 0.7)), None)
+            heir = by_name.get(name) or by_letters.get(_letters(key))
+            heir = heir or next((found for found, _ in likeness.alike(tokens, 0.7)), None)
             if not heir and _is_alias(name, tokens) and name not in new_names:
                 moves.names[name] = tokens[0]
             if heir and _leaf(key) not in new_names and _is_found_alike(_leaf(key), _leaf(heir)):
@@ -107,7 +111,7 @@ class CodeChange:
     def branches(self) -> list[tuple[str, Function, Branch]]:
         """The branches that no old branch accounts for. One that only moved, or uses a new name, is not among them."""
         before: dict[tuple[str, str], list[Function]] = {}  # overloads share a name
-        for path, code in self.old.items():
+        for path, code in self._old_by_new_names.items():
             for function in code.functions:
                 before.setdefault((path, function.name), []).append(function)
 
@@ -161,7 +165,8 @@ class CodeChange:
     @cached_property
     def _rearranged(self) -> set[int]:
         before, after = (b"\n".join(texts).decode(errors="replace") for texts in self._texts)
-        return set(map(id, rearranged(CodeSide(self.old, before, after), CodeSide(self.new, after, before))))
+        sides = CodeSide(self._old_by_new_names, before, after), CodeSide(self.new, after, before)
+        return set(map(id, rearranged(*sides)))
 
     @cached_property
     def fine_mutants(self) -> list[Mutant]:
@@ -187,6 +192,15 @@ class CodeChange:
             changed = (name for name, tokens in code.names.items() if tokens not in before and FIELD not in tokens[:1])
             if names := [name for name in changed if name not in owners and not name.startswith("__")]:
                 yield path, names
+
+    @cached_property
+    def _old_by_new_names(self) -> dict[str, Code]:
+        """So that a function which is renamed and edited is still compared with what it was."""
+
+        def renamed(function: Function) -> Function:
+            return replace(function, name=".".join(self._renamed(tuple(function.name.split(".")))))
+
+        return {path: replace(code, functions=[*map(renamed, code.functions)]) for path, code in self.old.items()}
 
     def _renamed(self, tokens: Tokens) -> Tokens:
         names = self.moves.names
@@ -226,6 +240,11 @@ def _definitions(side: dict[str, Code]) -> dict[str, Tokens]:
 
 def _leaf(key: str) -> str:
     return re.split(r"[.:]", key)[-1]
+
+
+def _letters(key: str) -> str:
+    """The same for `addUp`, `add_up` and `_add_up`."""
+    return key.replace("_", "").lower()
 
 
 def _method(name: str) -> str:

@@ -15,7 +15,10 @@ _OFFLINE = re.compile(
     r"(?i:connection refused|network is unreachable|service not known|failure in name resolution|no such host)"
     r"|nodename nor servname|ENOTFOUND|ECONNREFUSED|EAI_AGAIN|UnknownHostException"
 )
-_NEVER_STARTED = re.compile(r"pytest rejects it: |[\w.]*FixtureLookupError")
+_NEVER_STARTED = re.compile(
+    r"pytest rejects it: |[\w.]*FixtureLookupError"
+    r"|ModuleNotFoundError: No module named '(asynchat|asyncore|cgi|distutils|imp|mock|nose|pipes|pkg_resources|six)\b"
+)
 _LACKING = re.compile(r"module '(\w+)[\w.]*' has no attribute|cannot import name '\w+' from '(\w+)")
 
 
@@ -213,7 +216,7 @@ def _was_offline(seen: Observed, test: str, failure: Result) -> bool:
 
 
 def _was_outdated(seen: Observed, test: str, failure: Result) -> bool:
-    """The runner rejects it, or it asks a library for what that lacks or has deprecated; and its successor runs."""
+    """It cannot start, or it asks a library for what that lacks or has deprecated; and its successor runs."""
     if "(raised through " in failure.message:  # the code asks, and not the test
         return False
     lacking = _LACKING.search(failure.message)

@@ -50,6 +50,14 @@ class CodeSide:
             variables = _variables(function)
             yield from ((branch, _Part(branch.tokens, function, variables)) for branch in function.branches)
 
+    def unnamed(self, part: _Part) -> Tokens:
+        """With a blank for each variable, and for each name that only this side has."""
+        marked = pairwise(("", *(token.lstrip("$") for token in part.tokens)))
+        return tuple(
+            "" if name in self.own_names or (mark != MEMBER and name in part.variables) else name
+            for mark, name in marked
+        )
+
 
 class _Part(NamedTuple):
     tokens: Tokens
@@ -69,7 +77,7 @@ def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
         if (inlined or extracted) and _with_helpers(before, inlined) == _with_helpers(after, extracted):
             yield from (branch for part in (after, *extracted) for branch in part.branches)
         elif (
-            _is_rename(before.tokens, after.tokens, old, new)
+            _is_renamed(_whole(before), _whole(after), old, new)
             or _says_the_same(_whole(before), _whole(after))
             or _drops_a_platform(before, after)
         ):
@@ -78,6 +86,7 @@ def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
             lost = [branch.tokens for branch in before.branches[1:] if gone[branch.tokens]][:_ELDERS]
             yield from (branch for branch in after.branches[1:] if any(_is_turned(branch.tokens, it) for it in lost))
     yield from _with_the_same_words(old, new, gone)
+    yield from _with_other_names(old, new, gone)
     yield from _spelled_another_way(old, new, gone)
 
 
@@ -85,11 +94,20 @@ def _with_the_same_words(old: CodeSide, new: CodeSide, gone: Counter[Tokens]) ->
     elders: dict[Tokens, list[_Part]] = {}
     for _, part in old.parts():
         if gone[part.tokens] and len(part.key()) > 2:
-            elders.setdefault(part.key(), []).append(part)
+            elders.setdefault((part.function.name, *part.key()), []).append(part)
     for branch, part in new.parts():
-        for elder in elders.get(part.key(), [])[:_ELDERS]:
-            if _says_the_same(elder, part) if elder.function.name == part.function.name else _is_moved(elder, part):
-                yield branch
+        if any(_says_the_same(elder, part) for elder in elders.get((part.function.name, *part.key()), [])[:_ELDERS]):
+            yield branch
+
+
+def _with_other_names(old: CodeSide, new: CodeSide, gone: Counter[Tokens]) -> Iterator[Branch]:
+    elders: dict[Tokens, list[_Part]] = {}
+    for _, part in old.parts():
+        if gone[part.tokens] and len(part.key()) > 2:
+            elders.setdefault(old.unnamed(part), []).append(part)
+    for branch, part in new.parts():
+        if any(_is_renamed(elder, part, old, new) for elder in elders.get(new.unnamed(part), [])[:_ELDERS]):
+            yield branch
 
 
 def _spelled_another_way(old: CodeSide, new: CodeSide, gone: Counter[Tokens]) -> Iterator[Branch]:
@@ -142,20 +160,19 @@ def _drops_a_platform(before: Function, after: Function) -> bool:
     return now < was and _words(after.tokens, ()) <= _words(before.tokens, ())
 
 
-def _is_moved(old: _Part, new: _Part) -> bool:
-    """The same but for its variables, one for one."""
-    if len(old.tokens) != len(new.tokens):
+def _is_renamed(before: _Part, after: _Part, old: CodeSide, new: CodeSide) -> bool:
+    """The same, but that names which are defined no more give way to newly defined ones, one for one.
+
+    In another function every variable is a new one.
+    """
+    if len(before.tokens) != len(after.tokens):
         return False
-    pairs = {(a.lstrip("$"), b.lstrip("$")) for a, b in zip(old.tokens, new.tokens, strict=True)}
+    stays = before.variables & after.variables if before.function.name == after.function.name else set()
+    lost, found = before.variables - stays, after.variables - stays
+    pairs = {(a.lstrip("$"), b.lstrip("$")) for a, b in zip(before.tokens, after.tokens, strict=True)}
     names = [(a, b) for a, b in pairs if a != b]
-    return len(dict(names)) == len(names) and all(a in old.variables and b in new.variables for a, b in names)
-
-
-def _is_rename(before: Tokens, after: Tokens, old: CodeSide, new: CodeSide) -> bool:
-    """They differ only where a name that is defined no more gives way to a newly defined one."""
-    return len(before) == len(after) and all(
-        a == b or (a.lstrip("$") in old.own_names and b.lstrip("$") in new.own_names)
-        for a, b in zip(before, after, strict=True)
+    return len(dict(names)) == len(names) and all(
+        (a in lost and b in found) or (a in old.own_names and b in new.own_names) for a, b in names
     )
 
 

@@ -20,7 +20,7 @@ _HARNESS = re.compile(
 )
 ASIDE = re.compile(
     r"^(docs?|examples?|samples?|demos?|playground|scripts|tools|ci|\.\w+)/|^(bench(marks?|es)?|perf(ormance)?)[/._]"
-    r"|^[^/]+\.(md|rst)$|(^|/)(migrations|_?vendor|third_party)/"
+    r"|^[^/]+\.(md|rst)$|^(typing|type)[_-]?(tests?|checks?|safety)/|(^|/)(migrations|_?vendor|third_party)/"
 )
 
 
