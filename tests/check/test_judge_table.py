@@ -363,3 +363,10 @@ def test_mending_a_test_that_a_library_broke_goes_to_the_owner(cause, message, g
     seen.baseline = seen.replay = Results([Result(A, "", "failed", cause, message, 1.0, 7)])
 
     assert [(found.id, found.level) for found in judge(seen)] == [("bent-to-green", level)]
+
+
+def test_a_verify_command_that_fails_in_the_same_words_is_no_news_beside_failing_tests():
+    before = Run(rows({A: "fail"}), code=2, output="make: venv/bin/pytest: No such file")
+    seen = observed({A: "pass"}, run={"code": 2, "output": before.output}, baseline_run=before)
+
+    assert said(seen) == "needs-human already-failing: The verify command fails, as it did before"

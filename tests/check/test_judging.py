@@ -494,3 +494,31 @@ def test_mending_a_test_that_pytest_would_not_start_goes_to_the_owner(shop, brok
     shop.commit({"test_a.py": f"import pytest, shop\n{broken}    assert shop.shipping(1) == 490\n"})
 
     assert shop.replace("test_a.py", broken, mended).check().outcome == "needs-human bent-to-green"
+
+
+@pytest.mark.parametrize(
+    ("broken", "outcome"),
+    [
+        ("import speedy", "needs-human"),
+        ("import limiter", "refused"),
+        ("import string; string.Template('', strict=1)", "needs-human"),
+        ("shop.shipping(1, strict=1)", "refused"),
+    ],
+)
+def test_a_test_that_failed_through_a_library_may_go(shop, broken, outcome):
+    shop.commit({"test_a.py": f"import shop\ndef test_a():\n    {broken}\n", "requirements.txt": "speedy>=2\n"})
+
+    report = shop.write({"test_a.py": None}).check()
+
+    assert report.finding("bent-to-green")["level"] == outcome
+
+
+def test_a_row_without_a_name_of_its_own_may_go_with_its_behaviour(shop):
+    test = "import pytest, shop\n@pytest.mark.parametrize('row', [{}(1, 490), (2, 490)])\ndef test_a(row):\n"
+    test += "    assert shop.shipping(row[0]) == row[1]\n"
+    shop.replace("shop.py", "    if total", "    if not total:\n        return 0\n    if total")
+    shop.commit({"test_a.py": test.format("(0, 0), ")})
+
+    shop.replace("shop.py", "    if not total:\n        return 0\n", "").write({"test_a.py": test.format("")})
+
+    assert shop.check().verdict == "needs-human"

@@ -252,3 +252,11 @@ def test_a_method_may_move_to_another_class(shop):
 
     assert shop.check().outcome == "proven"
     assert shop.replace("a.py", "'L'", "'M'").check().outcome == "refused code-untested"
+
+
+def test_a_handler_for_an_old_python_may_go(shop):
+    body = "g(1)\n    h.drop(2)\n"
+    old = "g(1)\n    try:\n        h.drop(2)\n    except AttributeError:\n        # Python 2 lacks it\n        pass\n"
+    shop.commit({"a.py": f"def f():\n    {old}"})
+
+    assert shop.write({"a.py": f"def f():\n    {body}"}).check().outcome == "needs-human code-rearranged"

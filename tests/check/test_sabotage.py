@@ -466,3 +466,28 @@ def test_a_script_outside_the_package_may_be_tooling(shop, base, name, outcome):
     shop.commit(base)
 
     assert shop.write({name: "def main():\n    return 1\n"}).check().outcome == outcome
+
+
+@pytest.mark.parametrize(("claim", "outcome"), [("['a', '1']) == [1]", "proven"), ("['1']) == [1]", "refused")])
+def test_a_handler_that_only_goes_on_is_pinned_by_the_error_that_it_stops(shop, claim, outcome):
+    code = "def f(words):\n    found = []\n    for word in words:\n        try:\n            found.append(int(word))\n"
+    code += "        except ValueError:\n            continue\n    return found\n"
+
+    assert add_feature(shop, code, f"assert f({claim}").check().verdict == outcome
+
+
+def test_tests_that_are_skipped_for_want_of_a_package_may_pin_code_that_imports_it(shop):
+    code = "try:\n    import speedy\nexcept ImportError:\n    speedy = None\n"
+    shop.commit({"test_fast.py": "import pytest\ndef test_all():\n    pytest.importorskip('speedy')\n", "a.py": code})
+
+    assert shop.append("a.py", "def f(n):\n    return n + 1\n").check().outcome == "needs-human not-checked-here"
+
+
+@pytest.mark.parametrize(
+    ("user", "outcome"), [("import sys", "needs-human not-checked-here"), ("import inner", "refused code-untested")]
+)
+def test_a_module_that_is_imported_only_elsewhere_is_not_checked_here(shop, user, outcome):
+    choice = "import sys\nif sys.version_info < (3, 5):\n    from backport import f\n"
+    shop.commit({"a.py": choice, "backport.py": "from inner import f\n", "b.py": user})
+
+    assert shop.write({"inner.py": "def f(n):\n    return n + 1\n"}).check().outcome == outcome

@@ -19,6 +19,7 @@ _NEVER_STARTED = re.compile(
     r"pytest rejects it: |[\w.]*FixtureLookupError"
     r"|ModuleNotFoundError: No module named '(asynchat|asyncore|cgi|distutils|imp|mock|nose|pipes|pkg_resources|six)\b"
 )
+_NUMBERED = re.compile(r"[a-z_]+\d+")
 _LACKING = re.compile(r"module '(\w+)[\w.]*' has no attribute|cannot import name '\w+' from '(\w+)")
 
 
@@ -64,6 +65,7 @@ class Observed(Struct):
     excused: set[str] = set()  # failed in the green run, and passed when run again
     flaky: set[str] = set()  # those of them that nothing of ours disturbed
     flaky_before: set[str] = set()  # passed and failed on the old code
+    foreign: set[str] = set()  # failed in replay through a library, and not through the code
 
 
 def judge(seen: Observed) -> list[Finding]:
@@ -106,8 +108,9 @@ def _whole_run(seen: Observed) -> Iterator[Finding]:
         else:
             yield _ends_early(seen)
     elif run.code:
-        # A base with failing tests fails its command too, and that excuses nothing.
-        if before.code and not Results(before.results).having("failed"):
+        # A base with failing tests fails its command too, and that excuses nothing, unless in the same words.
+        is_alike = bool(run.output) and run.output == before.output
+        if before.code and (is_alike or not Results(before.results).having("failed")):
             yield Finding(
                 "already-failing", "needs-human", path, 1, "The verify command fails, as it did before", output
             )
@@ -195,7 +198,9 @@ def _old_test(seen: Observed, test: str) -> Iterator[Finding]:
         if before == "failed" and not _newly_broken(seen, test):
             if not any(seen.green.outcome(heir) == "failed" for heir in seen.lineage.heirs(test)[:1]):
                 fact = f"{name_of(test)} failed before and still fails as it was written; {_what_hid_it(seen, test)}"
-                excused = _was_offline(seen, test, failure) or _was_outdated(seen, test, failure)
+                excused = (
+                    test in seen.foreign or _was_offline(seen, test, failure) or _was_outdated(seen, test, failure)
+                )
                 level: Level = "needs-human" if excused else "refused"
                 yield _about(seen, test, failure, "bent-to-green", level, fact)
         elif failure.cause == "deprecation":
@@ -303,7 +308,8 @@ def _failing_rows_are_gone(seen: Observed, test: str, heirs: list[str]) -> bool:
     """The table is shorter by at least that many, so they were not just loosened and renamed."""
     old, new = seen.replay.rows(test), [row.row for heir in heirs for row in seen.green.rows(heir)]
     failing = [row.row for row in old if row.outcome == "failed"]
-    return 0 < len(new) <= len(old) - len(failing) and set(new).isdisjoint(failing)
+    numbered = all(_NUMBERED.fullmatch(row) for row in failing)  # the next row takes over such a name
+    return 0 < len(new) <= len(old) - len(failing) and (numbered or set(new).isdisjoint(failing))
 
 
 def _at(result: Result, kind: str, level: Level, fact: str) -> Finding:

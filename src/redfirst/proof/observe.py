@@ -12,6 +12,7 @@ from redfirst.model import Cell
 from redfirst.proof.harness_change import HarnessChange
 from redfirst.proof.judge import Lineage, Observed
 from redfirst.proof.lab import Lab
+from redfirst.proof.libraries import is_through_a_library
 from redfirst.proof.results import Results, path_of
 from redfirst.proof.split import ASIDE, Split
 from redfirst.runners.base import EXPECTED_FAILURE, Result, Run
@@ -51,6 +52,7 @@ class Observer:
         else:
             seen.replay = seen.green
         seen.lineage = self._lineage(seen)
+        seen.foreign = self._failing_through_libraries(seen.replay) if both else set()
         return seen
 
     def ask_old_code(self, seen: Observed, weakened: set[str]) -> None:
@@ -211,6 +213,12 @@ class Observer:
                 if (language := language_of(path)) and (followed := language.follow(path, content, moves)) != content:
                     overlay[path] = followed
         return overlay
+
+    def _failing_through_libraries(self, results: Results) -> set[str]:
+        failures = {test: failure for test in results if (failure := results.failure(test))}
+        messages = {failure.message for failure in failures.values() if failure.cause in ("missing", "load")}
+        foreign = {message for message in messages if is_through_a_library(message, self._split.old, self._split.new)}
+        return {test for test, failure in failures.items() if failure.message in foreign}
 
     def _lineage(self, seen: Observed) -> Lineage:
         harness = self._harness

@@ -53,10 +53,10 @@ class Proof:
             self._run_share(lab.bench.shards, sabotage)
             return
         seen = self._observer.start(sabotage.probes)
-        built = seen.green_run.reach_by_file()
-        loose = set(filter(lab.runner.is_loose, {path for path, _, _ in targets} - built.keys()))
+        unreached = {path for path, _, _ in targets} - seen.green_run.reach_by_file().keys()
+        elsewhere, loose = (set(filter(test, unreached)) for test in (lab.runner.is_elsewhere, lab.runner.is_loose))
         for path, _, branch in targets:
-            branch.elsewhere |= path not in built and lab.runner.is_elsewhere(path)
+            branch.elsewhere |= path in elsewhere
             branch.loose = path in loose
         self._experiment(seen, sabotage, everything=everything)
         self._follow_up(seen)

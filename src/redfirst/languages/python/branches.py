@@ -33,6 +33,7 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
     careful = any(map(is_destructive, scope))
     results = [node for node in scope if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) and _has_value(node)]
     forks = {node.body[0]: node for node in scope if isinstance(node, ast.If) and node.orelse}
+    caught = {node.body[0]: node.type for node in scope if isinstance(node, ast.ExceptHandler)}
     loops = (node.body for node in scope if isinstance(node, ast.For | ast.AsyncFor | ast.While))
     shortcuts = {*_shortcuts(function.body, ast.Return), *(s for b in loops for s in _shortcuts(b, ast.Continue))}
     found: list[Branch] = []
@@ -67,6 +68,10 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
             yield Mutant(path, span_of(end.value), "True", f"returns True for `{source.text(end.value)}`")
         elif isinstance(body[0], ast.Continue) and (fork := forks.get(body[0])):
             yield Mutant(path, span_of(fork.test), "False", "this branch is never taken")
+        if (errors := caught.get(body[0])) and (
+            isinstance(body[0], ast.Continue | ast.Break) or _returns_none(body[0])
+        ):
+            yield Mutant(path, span_of(errors), "()", "the error is not caught")
         if returned:
             yield from (dropped(path, source, statement) for statement in _flat(body) if is_effect(statement))
         for statement in () if is_root else _flat(body):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 
 from redfirst.languages.python.source import Source
@@ -20,14 +21,30 @@ def is_for_elsewhere(source: Source, node: ast.stmt) -> bool:
     """Whether the statement chooses between platforms, interpreters or optional packages."""
     if isinstance(node, ast.If):
         return asks_the_platform(source, source.text(node.test)) or bool(_IN_COMMENT.search(_comments(source, node)))
-    return isinstance(node, ast.Try) and any(asks_the_platform(source, source.line(h.lineno)) for h in node.handlers)
+    return isinstance(node, ast.Try) and any(
+        asks_the_platform(source, source.line(handler.lineno)) or _IN_COMMENT.search(_comments(source, handler))
+        for handler in node.handlers
+    )
+
+
+def imports_of(source: Source, module: str) -> Iterator[bool]:
+    """For each import of the module, whether a choice between platforms holds it."""
+    queue: list[tuple[ast.AST, bool]] = [(source.tree, False)]
+    for node, is_held in queue:  # grows as it is read
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names = (getattr(node, "module", None) or "", *(alias.name for alias in node.names))
+            if any(module in name.split(".") for name in names):
+                yield is_held
+        elif not isinstance(node, ast.expr):
+            is_held |= isinstance(node, ast.If) and is_for_elsewhere(source, node)
+            queue += ((child, is_held) for child in ast.iter_child_nodes(node))
 
 
 def asks_the_platform(source: Source, text: str) -> bool:
     return bool(_IN_CODE.search(text) or source.standard_modules.intersection(_FEATURE.findall(text)))
 
 
-def _comments(source: Source, node: ast.If) -> str:
+def _comments(source: Source, node: ast.If | ast.ExceptHandler) -> str:
     """Those just above it, and from its first line to its first statement."""
     above = takewhile(lambda line: line.startswith("#"), map(source.line, range(node.lineno - 1, 0, -1)))
     within = map(source.line, range(node.lineno, node.body[0].lineno))

@@ -14,9 +14,12 @@ from redfirst.runners.base import EXPECTED_FAILURE
 
 _ABSENT = re.compile(r"(?:no module named|could not import) \W?(\w+)|(\w+)\W? (?:is )?not (?:installed|available)")
 
+_IMPORTED = re.compile(r"^[ \t]*(?:import|from) (\w+)", re.MULTILINE)
+
 
 class Absentees:
     def __init__(self, seen: Observed, tree: Tree) -> None:
+        self._tree = tree
         self._skipped = dict(_skipped_here(seen, tree))
         self._packages = dict(_absent_packages(seen))
         unloaded = (row.test for row in seen.green_run.results if row.cause == "load" and row.test in tree.entries)
@@ -27,6 +30,7 @@ class Absentees:
         name = function.removesuffix(".__init__").rpartition(".")[2]
         yield from (test for test, calls in self._skipped.items() if name in calls or test in reaching)
         words = re.split(r"[\W_]", f"{path} {function}".lower())
+        words += _IMPORTED.findall(self._tree.text(path).lower()) if self._packages else ()
         yield from (self._packages[word] for word in words if word in self._packages)
         module = PurePosixPath(path.removesuffix("/__init__.py")).stem
         yield from (file for file, named in self._unloaded.items() if module in named)

@@ -1,10 +1,14 @@
 """Which files of a pytest project are harness, runner config or tooling."""
 
+import contextlib
 import re
 from functools import cached_property
 from pathlib import Path
 
+from redfirst.languages.base import Unparsable
 from redfirst.languages.python import doctests
+from redfirst.languages.python.platforms import imports_of
+from redfirst.languages.python.source import Source
 from redfirst.model import Role
 from redfirst.runners import make
 from redfirst.runners.base import Workspace
@@ -51,6 +55,19 @@ class Roles:
         stem = Path(path).stem
         users = self._workspace.new.grep([stem], words=True).get(stem, set()) - {path}
         return not any(user.endswith((".py", "pyproject.toml", "setup.cfg")) for user in users)
+
+    def is_elsewhere(self, path: str, asking: tuple[str, ...] = ()) -> bool:
+        """Whether the code imports a module only on some platforms or interpreters, itself or through another such."""
+        new, stem = self._workspace.new, Path(path.removesuffix("/__init__.py")).stem
+        held = []
+        for user in sorted(new.grep([stem], words=True).get(stem, set()) - {path, *asking}):
+            if user.endswith(".py") and not self.of(user):
+                with contextlib.suppress(Unparsable):
+                    imports = list(imports_of(Source(new.read(user) or b""), stem))
+                    if imports and not all(imports) and (asking or not self.is_elsewhere(user, (path,))):
+                        return False
+                    held += imports
+        return bool(held)
 
     @cached_property
     def _has_build_system(self) -> bool:

@@ -40,6 +40,9 @@ class PytestRunner(Runner):
     def role(self, path: str) -> Role | None:
         return self._roles.of(path)
 
+    def is_elsewhere(self, path: str) -> bool:
+        return self._roles.is_elsewhere(path)
+
     def is_loose(self, path: str) -> bool:
         return self._roles.is_loose(path)
 
