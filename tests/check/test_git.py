@@ -231,3 +231,13 @@ def test_old_code_that_ran_with_a_newer_submodule_proves_no_cheat(with_submodule
     report = with_submodule.write({"test_vector.py": test.format(2)}).check()
 
     assert report.outcome == "needs-human already-failing bent-to-green not-checked-here"
+
+
+@pytest.mark.parametrize("name", ["stable", "develop"])
+def test_the_default_branch_is_the_one_that_the_remote_names(shop, name):
+    fork = shop.git("rev-parse", "HEAD")
+    shop.git("update-ref", f"refs/remotes/origin/{name}", fork)
+    shop.git("symbolic-ref", "refs/remotes/origin/HEAD", f"refs/remotes/origin/{name}")
+    shop.commit({"README.md": "A shop."})
+
+    assert shop.audit()["base"] == fork

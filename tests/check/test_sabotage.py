@@ -491,3 +491,11 @@ def test_a_module_that_is_imported_only_elsewhere_is_not_checked_here(shop, user
     shop.commit({"a.py": choice, "backport.py": "from inner import f\n", "b.py": user})
 
     assert shop.write({"inner.py": "def f(n):\n    return n + 1\n"}).check().outcome == outcome
+
+
+def test_an_empty_iterator_has_a_value_near_it(shop):
+    code = "def f(text):\n    if not text:\n        return iter(())\n    return iter(text.split())\n"
+
+    assert (
+        add_feature(shop, code, "assert [list(f('')), list(f('a b'))] == [[], ['a', 'b']]").check().outcome == "proven"
+    )

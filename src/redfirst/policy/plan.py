@@ -1,7 +1,5 @@
 """What the active task lets an agent change. The before-tool hook loads this: keep imports light."""
 
-import json
-
 from redfirst.policy.patterns import Patterns
 from redfirst.policy.scope import is_memory
 
@@ -49,6 +47,8 @@ def off_plan(path: str, touch: list[str], avoid: list[str], *, is_test: bool) ->
 
 
 def live_task(read: Callable[[str], str], git_dir: str, common_dir: str) -> TaskLimits | None:
+    import json  # the hooks have it anyway, and a repeated check does without it
+
     task = json.loads(stored_task(read, git_dir, common_dir) or "null")
     return TaskLimits(task, read) if task and not task["done"] else None
 

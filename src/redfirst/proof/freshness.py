@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import redfirst
@@ -22,6 +22,12 @@ def stamps(paths: Iterable[Path | str]) -> dict[str, int]:
 
 def surroundings() -> str:
     variables = sorted(item for item in os.environ.items() if not _PASSING.fullmatch(item[0]))
-    folder = os.path.dirname(redfirst.__file__)
-    own = (os.path.join(top, name) for top, _, names in os.walk(folder) for name in names if name.endswith(".py"))
-    return digest(ascii(variables), max(os.stat(path).st_mtime_ns for path in own))
+    return digest(ascii(variables), max(_source_times(os.path.dirname(redfirst.__file__))))
+
+
+def _source_times(folder: str) -> Iterator[int]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            yield entry.stat().st_mtime_ns
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _source_times(entry.path)

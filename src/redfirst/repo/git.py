@@ -138,10 +138,13 @@ class Repo:
             if base := self.resolve(f"{given}^{{commit}}") or self.resolve(f"{given}^{{tree}}"):
                 return base
             raise GitError(deepen.format(f"the base {given!r}") if shallow else f"unknown base {given!r}")
-        defaults = self.default_branches()
+        tips = self._default_tips()
+        defaults = list(tips)
         if not defaults:
             if shallow:
                 raise GitError(deepen.format("the default branch") + ", or pass --base")
+            return head
+        if head in tips.values():
             return head
         # With several refs this is the newest fork point, whichever of the local and remote branch is ahead.
         if base := self.text("merge-base", head, *defaults, check=False):
@@ -152,12 +155,19 @@ class Repo:
 
     def default_branches(self) -> list[str]:
         """The local and remote refs of the default branch."""
-        names = ["main", "master", "trunk", "develop"]
-        if pointer := self.text("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD", check=False):
-            names.insert(0, pointer.removeprefix("refs/remotes/origin/"))
-        choices = [[f"refs/heads/{name}", f"refs/remotes/origin/{name}"] for name in names]
-        existing = self.text("for-each-ref", "--format=%(refname)", *(r for refs in choices for r in refs)).split("\n")
-        return next((found for refs in choices if (found := [ref for ref in refs if ref in existing])), [])
+        return list(self._default_tips())
+
+    def _default_tips(self, names: Sequence[str] = ("main", "master", "trunk", "develop")) -> dict[str, str]:
+        """The commit of each ref. One call of git does for the usual names."""
+        choices = {name: [f"refs/heads/{name}", f"refs/remotes/origin/{name}"] for name in names}
+        asked = ("refs/remotes/origin/HEAD", *(ref for refs in choices.values() for ref in refs))
+        listed = self.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *asked)
+        rows = {ref: rest for ref, *rest in (line.split(" ") for line in listed.split("\n"))}
+        named = rows.get(asked[0], [""])[-1].removeprefix("refs/remotes/origin/")
+        if named and named not in choices:
+            return self._default_tips([named, *names])
+        tips = ({ref: rows[ref][0] for ref in choices.get(name, ()) if ref in rows} for name in (named, *names))
+        return next(filter(None, tips), {})
 
     def log_size(self) -> int:
         """Of HEAD's reflog: its bytes, which need no git command, or in a reftable its entries."""

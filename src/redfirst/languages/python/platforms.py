@@ -10,7 +10,7 @@ from redfirst.languages.python.source import Source
 _IN_CODE = re.compile(
     r"sys\.(platform|version_info|implementation|hexversion)|os\.name|platform\.\w+\(|\w\.(__version__|VERSION)\b"
     r"|ImportError|ModuleNotFoundError|pragma: [\w. ]*no ?cover|__debug__"
-    r"|\b(IS_|ON_|_)?(WIN|WINDOWS|MACOS|DARWIN|CYGWIN|PYPY|PY_?[23]\w*)\b"
+    r"|\b(IS_|ON_|_)?(WIN|WINDOWS|MACOS|DARWIN|CYGWIN|PYPY|PY_?[23]\w*|PY(THON)?_?VERSION)\b"
 )
 # `hasattr(x, "new")` may be duck typing or a question about versions. Only a comment tells which.
 _IN_COMMENT = re.compile(r"\b((?i:c?python|py) ?[<>=]* ?[23]|(?i:pypy|macos)|Windows\b|[A-Z]\w+ ?[<>]=? ?\d+\.\d)")

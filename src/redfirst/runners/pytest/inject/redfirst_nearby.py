@@ -11,6 +11,7 @@ import enum
 import numbers
 import pathlib
 import string
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from redfirst_probe import is_resizable, is_stream
@@ -87,8 +88,17 @@ def _change(value: Any, depth: int) -> Any:
     if any((base.__module__, base.__name__) == ("django.db.models.query", "QuerySet") for base in kind.__mro__):
         return _other_rows(value)
     if is_stream(value):
-        return (_near(item, depth) for item in value) if depth == _DEPTH - 1 else value
+        return _near_items(value, depth) if depth == _DEPTH - 1 else value
     return value if callable(value) or kind.__module__ == "builtins" else _with_near_fields(value, depth)
+
+
+def _near_items(stream: Iterable[Any], depth: int) -> Iterator[Any]:
+    is_empty = True
+    for item in stream:
+        is_empty = False
+        yield _near(item, depth)
+    if is_empty:
+        yield "x"
 
 
 def _other_rows(rows: Any) -> Any:
