@@ -18,7 +18,7 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("GOCACHE", GO_CACHE)
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:anyio")  # it comes with mcp, and slows each start by a quarter
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # our own plugins would slow each start by a third
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     for name in [name for name in os.environ if name.startswith(("PYTEST_XDIST", "GITHUB_", "GITLAB_"))]:

@@ -86,7 +86,8 @@ def test_sabotage_calls_pytest_as_the_verify_command_does(project):
     assert (report.outcome, [branch["pinned"] for branch in report["branches"]]) == ("proven", [True, True])
 
 
-def test_xdist(red_shop):
+def test_xdist(red_shop, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     red_shop.commit({"pytest.ini": "[pytest]\naddopts = -n 2\n"})
     report = red_shop.replace("shop.py", "> 5000", ">= 5000").check()
 

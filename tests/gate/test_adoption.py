@@ -58,7 +58,8 @@ def test_a_verify_command_that_fails_for_its_own_reasons_hides_no_cheat(shop):
     assert shop.check().outcome == "refused already-failing regression-hidden"
 
 
-def test_a_plugin_that_the_project_blocks_is_given_no_option(red_shop):
+def test_a_plugin_that_the_project_blocks_is_given_no_option(red_shop, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     red_shop.commit({"pytest.ini": "[pytest]\naddopts = -p no:xdist\n"})
     report = red_shop.replace("shop.py", "> 5000", ">= 5000").check()
     assert (report.outcome, report["red_first"]) == ("proven", ["test_shop.py::test_free_shipping"])
