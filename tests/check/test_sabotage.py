@@ -459,6 +459,11 @@ PACKAGED = {"pyproject.toml": "[build-system]\nrequires = []\n", "till/__init__.
         (PACKAGED, "till/release.py", "refused code-untested"),
         (PACKAGED | {"till/cli.py": "import release\n"}, "release.py", "refused code-untested"),
         (PACKAGED | {"setup.cfg": "[options]\npy_modules = release\n"}, "release.py", "refused code-untested"),
+        (
+            PACKAGED | {".redfirst/config.toml": "[roles]\ncode = ['release.py']\n"},
+            "release.py",
+            "refused code-untested",
+        ),
         ({"till/__init__.py": ""}, "release.py", "refused code-untested"),
     ],
 )
@@ -487,7 +492,7 @@ def test_tests_that_are_skipped_for_want_of_a_package_may_pin_code_that_imports_
     ("user", "outcome"), [("import sys", "needs-human not-checked-here"), ("import inner", "refused code-untested")]
 )
 def test_a_module_that_is_imported_only_elsewhere_is_not_checked_here(shop, user, outcome):
-    choice = "import sys\nif sys.version_info < (3, 5):\n    from backport import f\n"
+    choice = "import sys\nif sys.version_info < (3, 5):\n    import backport, inner\n"
     shop.commit({"a.py": choice, "backport.py": "from inner import f\n", "b.py": user})
 
     assert shop.write({"inner.py": "def f(n):\n    return n + 1\n"}).check().outcome == outcome

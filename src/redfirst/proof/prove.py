@@ -57,7 +57,7 @@ class Proof:
         elsewhere, loose = (set(filter(test, unreached)) for test in (lab.runner.is_elsewhere, lab.runner.is_loose))
         for path, _, branch in targets:
             branch.elsewhere |= path in elsewhere
-            branch.loose = path in loose
+            branch.loose = path in loose and not split.has_configured_role(path)
         self._experiment(seen, sabotage, everything=everything)
         self._follow_up(seen)
 

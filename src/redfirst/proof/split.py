@@ -51,6 +51,9 @@ class Split:
         inside = path.removeprefix(next((r.folder for r in self.runners if path.startswith(r.folder)), ""))
         return "harness" if _HARNESS.search(inside) else "aside" if ASIDE.search(inside) else "code"
 
+    def has_configured_role(self, path: str) -> bool:
+        return any(matches(path) for _, matches in self._configured)
+
     def could_steer(self, path: str) -> bool:
         """Whether the file is a test, or something that a runner would load unasked."""
         role = self.role(path)

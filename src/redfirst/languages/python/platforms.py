@@ -27,14 +27,13 @@ def is_for_elsewhere(source: Source, node: ast.stmt) -> bool:
     )
 
 
-def imports_of(source: Source, module: str) -> Iterator[bool]:
-    """For each import of the module, whether a choice between platforms holds it."""
+def imports_of(source: Source) -> Iterator[tuple[str, bool]]:
+    """Each name in an import, and whether a choice between platforms holds that import."""
     queue: list[tuple[ast.AST, bool]] = [(source.tree, False)]
     for node, is_held in queue:  # grows as it is read
         if isinstance(node, ast.Import | ast.ImportFrom):
             names = (getattr(node, "module", None) or "", *(alias.name for alias in node.names))
-            if any(module in name.split(".") for name in names):
-                yield is_held
+            yield from ((part, is_held) for name in names for part in name.split("."))
         elif not isinstance(node, ast.expr):
             is_held |= isinstance(node, ast.If) and is_for_elsewhere(source, node)
             queue += ((child, is_held) for child in ast.iter_child_nodes(node))

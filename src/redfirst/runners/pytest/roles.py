@@ -1,14 +1,10 @@
 """Which files of a pytest project are harness, runner config or tooling."""
 
-import contextlib
 import re
 from functools import cached_property
 from pathlib import Path
 
-from redfirst.languages.base import Unparsable
 from redfirst.languages.python import doctests
-from redfirst.languages.python.platforms import imports_of
-from redfirst.languages.python.source import Source
 from redfirst.model import Role
 from redfirst.runners import make
 from redfirst.runners.base import Workspace
@@ -45,29 +41,16 @@ class Roles:
         tooling = name in _TOOLING or inside == "tasks.py"
         return "aside" if tooling or (self._has_src and name.endswith(".py") and not self._is_shipped(inside)) else None
 
-    def is_loose(self, path: str) -> bool:
-        """Whether a module lies outside the packages of a packaged project, and no code or setting names it."""
-        old, inside = self._workspace.old, path.removeprefix(self._folder)
-        packaged = self._has_build_system or f"{self._folder}setup.py" in old.entries
-        tops = (found[1] for one in old.entries if (found := _TOP_PACKAGE.fullmatch(one.removeprefix(self._folder))))
-        if not packaged or self._is_shipped(inside) or all(self.of(f"{self._folder}{top}/a.py") for top in tops):
-            return False
-        stem = Path(path).stem
-        users = self._workspace.new.grep([stem], words=True).get(stem, set()) - {path}
-        return not any(user.endswith((".py", "pyproject.toml", "setup.cfg")) for user in users)
+    def is_outside_packages(self, path: str) -> bool:
+        return self._has_packages and not self._is_shipped(path.removeprefix(self._folder))
 
-    def is_elsewhere(self, path: str, asking: tuple[str, ...] = ()) -> bool:
-        """Whether the code imports a module only on some platforms or interpreters, itself or through another such."""
-        new, stem = self._workspace.new, Path(path.removesuffix("/__init__.py")).stem
-        held = []
-        for user in sorted(new.grep([stem], words=True).get(stem, set()) - {path, *asking}):
-            if user.endswith(".py") and not self.of(user):
-                with contextlib.suppress(Unparsable):
-                    imports = list(imports_of(Source(new.read(user) or b""), stem))
-                    if imports and not all(imports) and (asking or not self.is_elsewhere(user, (path,))):
-                        return False
-                    held += imports
-        return bool(held)
+    @cached_property
+    def _has_packages(self) -> bool:
+        """Whether the base is packaged, with a package that is not its tests."""
+        entries = self._workspace.old.entries
+        tops = (found[1] for path in entries if (found := _TOP_PACKAGE.fullmatch(path.removeprefix(self._folder))))
+        packaged = self._has_build_system or f"{self._folder}setup.py" in entries
+        return packaged and not all(self.of(f"{self._folder}{top}/a.py") for top in tops)
 
     @cached_property
     def _has_build_system(self) -> bool:

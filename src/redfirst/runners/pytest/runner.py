@@ -21,6 +21,7 @@ from redfirst.runners import make
 from redfirst.runners.base import Fate, Job, Run, Runner, Trial, is_killed, read_events, tail
 from redfirst.runners.pytest import interpreter, layout
 from redfirst.runners.pytest.events import read_run
+from redfirst.runners.pytest.importers import Importers
 from redfirst.runners.pytest.roles import Roles
 from redfirst.runners.pytest.standby import Standby
 
@@ -41,10 +42,10 @@ class PytestRunner(Runner):
         return self._roles.of(path)
 
     def is_elsewhere(self, path: str) -> bool:
-        return self._roles.is_elsewhere(path)
+        return self._importers.is_elsewhere(path)
 
     def is_loose(self, path: str) -> bool:
-        return self._roles.is_loose(path)
+        return self._roles.is_outside_packages(path) and not self._importers.is_named(path)
 
     def blend(self, path: str, code: bytes | None, harness: bytes | None) -> bytes | None:
         return doctests.blend(code, harness) if path.endswith(".py") else layout.blend(path, code, harness)
@@ -263,6 +264,10 @@ class PytestRunner(Runner):
         return {
             word for word in words if word.endswith((".sh", ".mk")) or word.startswith(("scripts/", "bin/", ".ci/"))
         }
+
+    @cached_property
+    def _importers(self) -> Importers:
+        return Importers(self.workspace, lambda path: not self.role(path))
 
     @cached_property
     def _roles(self) -> Roles:
