@@ -68,8 +68,9 @@ def test_a_plugin_that_the_project_blocks_is_given_no_option(red_shop, monkeypat
     assert red_shop.check().outcome == "refused code-unpinned"
 
 
-def test_nothing_is_proven_where_only_the_whole_suite_will_run(shop):
+def test_nothing_is_proven_where_only_the_whole_suite_will_run(shop, monkeypatch):
     """Each mutant then gives no result, which must not pass for one that does not build."""
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")  # with xdist loaded, a narrow run has `-n0`
     shop.commit({"conftest.py": "import sys\n\nif '-n0' in sys.argv:\n    raise SystemExit('no narrow runs')\n"})
     shop.append("shop.py", "\n\ndef tax(total):\n    return total // 5\n")
     shop.write({"test_tax.py": "import shop\n\n\ndef test_tax():\n    assert shop.tax(100) > 0\n"})
