@@ -52,7 +52,6 @@ class Observer:
         else:
             seen.replay = seen.green
         seen.lineage = self._lineage(seen)
-        seen.foreign = self._failing_through_libraries(seen.replay) if both else set()
         return seen
 
     def ask_old_code(self, seen: Observed, weakened: set[str]) -> None:
@@ -88,6 +87,8 @@ class Observer:
             failures = sum(one.outcome(test) == "failed" for one in again)
             if failures and (failures < RERUNS or test not in needy):
                 seen.flaky_before.add(test)
+        if seen.crossed:
+            seen.foreign = self._failing_through_libraries(seen)
 
     def _compare_with_whole(self, seen: Observed, tests: list[str]) -> list[str]:
         """Run alone, a test can pass or fail for want of the tests before it. Gives those that fail only alone."""
@@ -214,8 +215,10 @@ class Observer:
                     overlay[path] = followed
         return overlay
 
-    def _failing_through_libraries(self, results: Results) -> set[str]:
-        failures = {test: failure for test in results if (failure := results.failure(test))}
+    def _failing_through_libraries(self, seen: Observed) -> set[str]:
+        """Of the tests that fail in replay as they did at baseline."""
+        failed = (test for test in seen.replay if seen.baseline.outcome(test) == "failed")
+        failures = {test: failure for test in failed if (failure := seen.replay.failure(test))}
         messages = {failure.message for failure in failures.values() if failure.cause in ("missing", "load")}
         foreign = {message for message in messages if is_through_a_library(message, self._split.old, self._split.new)}
         return {test for test, failure in failures.items() if failure.message in foreign}

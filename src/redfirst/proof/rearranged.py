@@ -85,28 +85,22 @@ def rearranged(old: CodeSide, new: CodeSide) -> Iterator[Branch]:
         else:
             lost = [branch.tokens for branch in before.branches[1:] if gone[branch.tokens]][:_ELDERS]
             yield from (branch for branch in after.branches[1:] if any(_is_turned(branch.tokens, it) for it in lost))
-    yield from _with_the_same_words(old, new, gone)
-    yield from _with_other_names(old, new, gone)
+    yield from _like_a_lost_branch(old, new, gone)
     yield from _spelled_another_way(old, new, gone)
 
 
-def _with_the_same_words(old: CodeSide, new: CodeSide, gone: Counter[Tokens]) -> Iterator[Branch]:
-    elders: dict[Tokens, list[_Part]] = {}
+def _like_a_lost_branch(old: CodeSide, new: CodeSide, gone: Counter[Tokens]) -> Iterator[Branch]:
+    """With the same words in the same function, or with other names in any."""
+    by_words: dict[Tokens, list[_Part]] = {}
+    by_form: dict[Tokens, list[_Part]] = {}
     for _, part in old.parts():
-        if gone[part.tokens] and len(part.key()) > 2:
-            elders.setdefault((part.function.name, *part.key()), []).append(part)
+        if gone[part.tokens] and len(words := part.key()) > 2:
+            by_words.setdefault((part.function.name, *words), []).append(part)
+            by_form.setdefault(old.unnamed(part), []).append(part)
     for branch, part in new.parts():
-        if any(_says_the_same(elder, part) for elder in elders.get((part.function.name, *part.key()), [])[:_ELDERS]):
-            yield branch
-
-
-def _with_other_names(old: CodeSide, new: CodeSide, gone: Counter[Tokens]) -> Iterator[Branch]:
-    elders: dict[Tokens, list[_Part]] = {}
-    for _, part in old.parts():
-        if gone[part.tokens] and len(part.key()) > 2:
-            elders.setdefault(old.unnamed(part), []).append(part)
-    for branch, part in new.parts():
-        if any(_is_renamed(elder, part, old, new) for elder in elders.get(new.unnamed(part), [])[:_ELDERS]):
+        worded = by_words.get((part.function.name, *part.key()), [])[:_ELDERS]
+        formed = by_form.get(new.unnamed(part), [])[:_ELDERS]
+        if any(_says_the_same(it, part) for it in worded) or any(_is_renamed(it, part, old, new) for it in formed):
             yield branch
 
 
