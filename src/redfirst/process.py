@@ -5,7 +5,6 @@ import os
 import select
 import signal
 import subprocess
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from msgspec import Struct
 
 from redfirst import landlock
 from redfirst.errors import RunnerError
+from redfirst.threads import beside
 
 OUTPUT_BYTES = 2_000_000  # only the end of endless output is kept
 FREE_BYTES = 100_000_000  # or a twentieth of a small disk
@@ -102,30 +102,21 @@ def kill_all() -> None:
 def _start(
     argv: list[str], cwd: Path, env: Mapping[str, str], writable: Sequence[Path] | None
 ) -> subprocess.Popen[bytes]:
-    started: list[subprocess.Popen[bytes] | OSError] = []
+    def start() -> subprocess.Popen[bytes]:
+        if writable is not None:
+            landlock.confine(writable)
+        return subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
 
-    def start() -> None:
-        try:
-            if writable is not None:
-                landlock.confine(writable)
-            started.append(
-                subprocess.Popen(
-                    argv,
-                    cwd=cwd,
-                    env=env,
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    start_new_session=True,
-                )
-            )
-        except OSError as error:
-            started.append(error)
-
-    # Landlock binds the calling thread and its children for good, so a throwaway thread starts the command.
-    thread = threading.Thread(target=start)
-    thread.start()
-    thread.join()
-    if isinstance(started[0], OSError):
-        raise RunnerError(f"cannot start {argv[0]}: {started[0].strerror}")
-    return started[0]
+    try:
+        # Landlock binds the calling thread and its children for good, so a throwaway thread starts the command.
+        return beside(start)()
+    except OSError as error:
+        raise RunnerError(f"cannot start {argv[0]}: {error.strerror}") from error

@@ -6,7 +6,6 @@ import click
 from redfirst.cli.output import base_option, format_option, progress, report_option, show
 from redfirst.model import Report
 from redfirst.proof.check import Options, check
-from redfirst.proof.shards import Shards
 from redfirst.repo.pipeline import in_pipeline
 
 
@@ -59,6 +58,8 @@ def command(
     if shard and merge:
         raise click.UsageError("--merge is a step of its own, after every --shard")
     if shard or merge:
+        from redfirst.proof.shards import Shards
+
         options.shards = Shards(shard_dir, *(_numbers(shard) if shard else ()))
     with progress() as step:
         report = check(Path.cwd(), options, step)

@@ -17,15 +17,15 @@ from redfirst.model import CiRun, Report, digest, worst_first
 from redfirst.policy import tasks
 from redfirst.policy.approvals import Approvals
 from redfirst.proof.freshness import stamps, surroundings
-from redfirst.proof.locked import held_to
-from redfirst.proof.shards import Shards
 from redfirst.repo.carried import Carried, submodule_files, survey
 from redfirst.repo.git import Repo
 from redfirst.repo.snapshot import Snapshot
 from redfirst.repo.trees import Tree
+from redfirst.threads import beside
 
 if TYPE_CHECKING:
     from redfirst.proof.lab import Bench
+    from redfirst.proof.shards import Shards
     from redfirst.proof.split import Split
 
 
@@ -52,6 +52,8 @@ def check(folder: Path, options: Options, progress: Callable[[str], None] = lamb
         task = None if options.base or options.ci else tasks.active(repo)
         if not (task and "tests" in task.approved):
             return _check(repo, options, progress, report)
+        from redfirst.proof.locked import held_to
+
         tasks.take_in_upstream(repo, task)
         report = held_to(task, _check(repo, replace(options, base=task.work.red), progress, report))
         return Approvals(repo, Ledger(repo.state), report.base).applied(report)
@@ -94,6 +96,7 @@ def guarded(report: Report, work: Callable[[Report], Report]) -> Report:
 def _check(repo: Repo, options: Options, progress: Callable[[str], None], report: Report) -> Report:
     started = time.monotonic()
     shards = options.shards
+    taken = beside(lambda: Snapshot(repo))
     if options.ci:
         from redfirst.repo import pipeline
 
@@ -101,17 +104,11 @@ def _check(repo: Repo, options: Options, progress: Callable[[str], None], report
         report.ci, options = CiRun(pipeline.change_name(repo), time.time()), replace(options, fresh=True)
     else:
         report.base = repo.base(options.base)
-    snapshot = Snapshot(repo)
     ledger = Ledger(repo.state)
     approvals = Approvals(repo, None if options.ci else ledger, report.policy or report.base)
-    key = digest(
-        report.base,
-        snapshot.fingerprint,
-        surroundings(),
-        options.everything,
-        ascii(options.drafts),
-        sorted(approvals.valid),
-    )
+    asked = report.base, surroundings(), options.everything, ascii(options.drafts), sorted(approvals.valid)
+    snapshot = taken()
+    key = digest(asked, snapshot.fingerprint)
     stored = None if options.fresh or shards else ledger.recall(key, Stored)
     if (
         stored
