@@ -100,6 +100,11 @@ class Branch(Struct):
     shortcut: bool = False  # an early exit that may change no result
     as_statement: Tokens = ()  # the tokens that an arm of an expression would have in an `if` statement
     loose: bool = False  # in a script that may be tooling
+    guard: Tokens = ()  # the start of `tokens`: its condition, pattern or caught class; ("else",) for any `else`
+    after: tuple[Tokens, ...] = ()  # the guards of the earlier arms of its statement, which can keep it from running
+    # It matters, though it has no knock-out: it swallows an error, shadows a later arm, or is unsafe to alter.
+    acts: bool = False
+    probes: list[Mutant] = []  # for such a branch: never switched on, they only show that a test runs it
 
 
 class Function(Struct):
@@ -138,7 +143,9 @@ class Code(Struct):
     names: dict[str, Tokens] = {}  # the classes and constants
     mutants: list[Mutant] = []  # finer edits outside functions
     signs: list[tuple[SignKind, Mark]] = []
-    imports: dict[str, Tokens] = {}  # each imported name, spelled in full
+    imports: dict[str, Tokens] = {}  # each imported name, spelled in full, whichever lines are asked for
+    rest: list[Mark] = []  # what else lies outside functions and can matter, such as statements and class headers
+    late: bool = False  # no compiler notices a name that is gone
 
 
 class Moves(Struct):
