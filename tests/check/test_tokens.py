@@ -3,7 +3,7 @@
 import pytest
 
 from redfirst.languages import language_of
-from redfirst.proof.code_change import _is_rewrite
+from redfirst.proof.matching import is_rewrite
 
 AROUND = {
     "go": "package f\nfunc f() T {\n%s\n}\n",
@@ -137,6 +137,6 @@ def test_only_a_new_layout_means_the_same(suffix, before, laid_out, other):
     read = (language_of(path).read_code(path, text.encode(), [range(1, 99)]) for text in (before, laid_out, other))
     old, same, wrong = (code.functions[0] for code in read)
 
-    assert _is_rewrite(old.tokens, same.tokens)
-    assert not _is_rewrite(old.tokens, wrong.tokens)
+    assert is_rewrite(old.tokens, same.tokens)
+    assert not is_rewrite(old.tokens, wrong.tokens)
     assert [branch.tokens for branch in old.branches] != [branch.tokens for branch in wrong.branches]

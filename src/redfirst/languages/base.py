@@ -146,6 +146,7 @@ class Code(Struct):
     imports: dict[str, Tokens] = {}  # each imported name, spelled in full, whichever lines are asked for
     rest: list[Mark] = []  # what else lies outside functions and can matter, such as statements and class headers
     late: bool = False  # no compiler notices a name that is gone
+    bound: set[str] = set()  # for such a language, further names that the whole file can use
 
 
 class Moves(Struct):

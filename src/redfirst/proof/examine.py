@@ -33,10 +33,13 @@ class Examination:
                 "no test runner was found. Add tests, or set `commands.test` in .redfirst/config.toml to a command"
                 " that writes JUnit XML to {junit}"
             )
-        for path in sorted({path for path, _, _ in self.code.branches if split.roles[path] != "aside"}):
+        for path in sorted({path for path, _, _ in self.code.branches if split.role(path) != "aside"}):
             if not split.owners(path):
                 raise RunnerError(f"{path} changed, and no test runner was found for it")
-        for path, names in self.code.changed_values():
+        outside: dict[str, list[str]] = {}
+        for path, names in (*self.code.changed_values(), *self.code.changed_rest()):
+            outside[path] = list(dict.fromkeys([*outside.get(path, ()), *names]))
+        for path, names in sorted(outside.items()):
             if split.roles[path] != "aside":
                 report.unchecked.append(
                     f"{path}: no knock-out covers {shorten(', '.join(names))}, outside any function"

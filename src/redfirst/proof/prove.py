@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from redfirst.errors import RunnerError
+from redfirst.languages.base import Mutant
 from redfirst.model import Finding, Report, digest
 from redfirst.proof import expected_values, gates, tally
 from redfirst.proof.carried import allowing_for_carried
@@ -12,6 +13,7 @@ from redfirst.proof.judge import Observed, judge, maybe_slow, red_first
 from redfirst.proof.lab import Lab
 from redfirst.proof.merge import merge
 from redfirst.proof.observe import Observer
+from redfirst.proof.removals import removals, unknown_to_tests
 from redfirst.proof.results import name_of, path_of
 from redfirst.proof.sabotage import strength
 from redfirst.proof.sabotage.branches import Sabotage
@@ -33,6 +35,8 @@ class Proof:
         self._harness = harness
         self._report = report
         self._observer = Observer(lab, split, harness, code.moves)
+        removed = (one for one in removals(split, code) if one.path.lower().endswith(lab.runner.suffixes or ""))
+        self._removed = [one for one in removed if self._owns(one.path)]
 
     def run(self, *, everything: bool) -> None:
         lab, split, report = self._lab, self._split, self._report
@@ -43,7 +47,7 @@ class Proof:
             for path, _, branch in reversed(targets)
             if not path.lower().endswith(lab.runner.suffixes or "")
         }
-        for path in sorted(path for path in foreign if split.roles[path] != "aside"):
+        for path in sorted(path for path in foreign if split.role(path) != "aside"):
             fact = "No test runner was found for this file's language"
             report.findings.append(Finding("not-checked-here", "needs-human", path, foreign[path], fact))
         targets = [target for target in targets if target[0] not in foreign]
@@ -52,7 +56,7 @@ class Proof:
         if lab.bench.shards and lab.bench.shards.count:
             self._run_share(lab.bench.shards, sabotage)
             return
-        seen = self._observer.start(sabotage.probes)
+        seen = self._observer.start(self._probes(sabotage))
         unreached = {path for path, _, _ in targets} - seen.green_run.reach_by_file().keys()
         elsewhere, loose = (set(filter(test, unreached)) for test in (lab.runner.is_elsewhere, lab.runner.is_loose))
         for path, _, branch in targets:
@@ -70,7 +74,7 @@ class Proof:
             self._observer.ask_old_code(seen, weakened)
 
         def knock_out() -> None:
-            if sabotage.probes:
+            if sabotage.targets or sabotage.probes:
                 lab.bench.progress("Sabotaging the changed code")
                 saboteur = Saboteur(lab, self._split.new, green, seen.excused, seen.lineage.fresh)
                 sabotage.carry_out(saboteur, seen, self._code, self._split.new, self._report)
@@ -90,29 +94,34 @@ class Proof:
             self._judge(seen)
             if everything or not self._is_refused():
                 knock_out()
-            elif sabotage.probes:
+            elif sabotage.targets or sabotage.probes:
                 self._report.unchecked.append("Sabotage, which waits until the refusals are mended")
 
     def _run_share(self, shards: Shards, sabotage: Sabotage) -> None:
         """Every shard with mutants makes the green run, which says which tests reach each of them."""
         lab, project = self._lab, self._split.runners.index(self._lab.runner)
         if shards.leads(project):
-            seen = self._observer.start(sabotage.probes)
+            seen = self._observer.start(self._probes(sabotage))
             self._observer.ask_old_code(seen, self._doubted())
             self._judge(seen)
             self._follow_up(seen)
         if sabotage.probes:
             lab.bench.progress("Sabotaging this shard's part of the changed code")
-            green = lab.run(self._split.new, probes=sabotage.probes)
+            green = lab.run(self._split.new, probes=self._probes(sabotage))
             lab.recipe = green.recipe
             saboteur = Saboteur(lab, self._split.new, green, (), self._harness.fresh)
             sabotage.try_some(saboteur, green, lambda groups: shards.share(groups, project))
+
+    def _probes(self, sabotage: Sabotage) -> list[Mutant]:
+        watched = (*sabotage.probes, *sabotage.watched, *(probe for one in self._removed for probe in one.probes))
+        return list({mutant.id: mutant for mutant in watched}.values())
 
     def _doubted(self) -> set[str]:
         return {finding.test for finding in self._report.findings if finding.id in _CLEARABLE}
 
     def _follow_up(self, seen: Observed) -> None:
-        for step in (self._try_gates, self._clear_weakened, self._try_new_tests, self._try_values, self._try_reverts):
+        steps = self._try_gates, self._clear_weakened, self._try_new_tests, self._try_values, self._try_reverts
+        for step in (*steps, self._try_removals):
             if not self._is_refused():
                 step(seen)
 
@@ -202,6 +211,12 @@ class Proof:
 
     def _try_values(self, seen: Observed) -> None:
         self._report.findings += expected_values.redefined(self._lab, self._split, self._code, seen)
+
+    def _try_removals(self, seen: Observed) -> None:
+        if seen.green_run.reach is None:
+            self._report.unchecked += sorted({f"{one.path}: whether a test knew what it lost" for one in self._removed})
+        else:
+            self._report.findings += unknown_to_tests(self._lab, self._split, self._removed, seen.green_run)
 
     def _try_reverts(self, seen: Observed) -> None:
         suffixes = self._lab.runner.suffixes

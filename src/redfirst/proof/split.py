@@ -18,9 +18,10 @@ _HARNESS = re.compile(
     r"(^|/)(tests|__tests__|__mocks__|__snapshots__|__fixtures__|test_?data|goldens?)/"
     r"|^(test|spec|fixtures|snapshots|expected|cassettes)/|[._](test|spec)\.\w+$|\.(snap|ambr|golden)$"
 )
+_FOREIGN = r"(^|/)(migrations|_?vendor|third_party)/"
 ASIDE = re.compile(
     r"^(docs?|examples?|samples?|demos?|playground|scripts|tools|ci|\.\w+)/|^(bench(marks?|es)?|perf(ormance)?)[/._]"
-    r"|^[^/]+\.(md|rst)$|^(typing|type)[_-]?(tests?|checks?|safety)/|(^|/)(migrations|_?vendor|third_party)/"
+    rf"|^[^/]+\.(md|rst)$|^(typing|type)[_-]?(tests?|checks?|safety)/|{_FOREIGN}"
 )
 
 
@@ -39,12 +40,17 @@ class Split:
         self.config = proposed if first else parse_config(self.policy.read(CONFIG_PATH))
         self._configured = [] if first else _configured_roles(self.config)
         self.runners = self._detect()
+        self._imported: set[str] = set()
         self.roles = {change.path: self.role(change.path) for change in self.changes}
+        self._imported = set(filter(self._is_imported, (change.path for change in self.changed("aside"))))
+        self.roles |= dict.fromkeys(self._imported, "code")
 
     def role(self, path: str) -> Role:
         for role, matches in self._configured:
             if matches(path):
                 return role
+        if path in self._imported:
+            return "code"
         for runner in self.runners:
             if path.startswith(runner.folder) and (known := runner.role(path)):
                 return known
@@ -112,6 +118,13 @@ class Split:
     def mixed_with_new_harness(self) -> list[str]:
         paths = (change.path for change in self.changed("mixed"))
         return [p for p in paths if self._blend(p, self.new.read(p), self.old.read(p)) != self.new.read(p)]
+
+    def _is_imported(self, path: str) -> bool:
+        """What the product imports is part of it, in whichever folder."""
+        if self.has_configured_role(path) or re.search(_FOREIGN, path):
+            return False
+        users = (user for runner in self.runners if path.startswith(runner.folder) for user in runner.importers(path))
+        return any(self.role(user) == "code" for user in users)
 
     def _blend(self, path: str, code: bytes | None, harness: bytes | None) -> bytes | None:
         runner = next(r for r in self.runners if path.startswith(r.folder) and r.role(path))

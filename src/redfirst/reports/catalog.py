@@ -116,6 +116,16 @@ CATALOG = {
         " did, as when a variable or a helper is brought in. It may still behave differently.",
         "Add a test that pins it, or have the owner confirm that it does what it did.",
     ),
+    "code-affected": Entry(
+        "No test pins this code, which is as it was but may now do something else: a name in it is gone or is imported"
+        " from elsewhere, it follows another arm, or it moved from one existing function to another.",
+        "Mend it if that was missed. Otherwise add a test that pins it, or have the owner confirm it.",
+    ),
+    "code-removed": Entry(
+        "This branch or method was removed or left to do nothing, and no test, old or new, runs it on the old code. So"
+        " no run shows what happens in its case now.",
+        "Add a test of that case, or have the owner confirm that it may go.",
+    ),
     "code-shortcut": Entry(
         "Tests take this early exit, and pass without it too. All that it skips is conditional, so it may only save"
         " time, and then no test can pin it.",

@@ -185,6 +185,10 @@ class Runner:
         """Whether the file is no part of what the project ships, as far as can be told."""
         return False
 
+    def importers(self, path: str) -> set[str]:
+        """Files of the product that import this changed one, where its name alone would make it tooling."""
+        return set()
+
     def is_elsewhere(self, path: str) -> bool:
         """Whether the file is built only for some platforms or features."""
         return False

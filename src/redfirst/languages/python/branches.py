@@ -1,7 +1,9 @@
 """Split a function into branches, and find the ways to knock each one out."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from zlib import crc32
 
 from redfirst.languages.base import Branch, Mutant, Tokens, shorten
@@ -26,6 +28,9 @@ from redfirst.languages.python.structure import EXITS, has_call, without_tempora
 
 _MAX_KNOCKOUTS = 8
 _DECLARATIONS = Def | ast.ClassDef | ast.Import | ast.ImportFrom
+_UNSWITCHABLE = Def | ast.ClassDef | ast.Global | ast.Nonlocal
+_QUERY = re.compile(r"(is|has|get|len$|type$|any$|all$|callable$|\w+swith$)")
+_Arm = tuple[list[ast.stmt], int, Tokens]  # its body, the line of its guard, and the guard
 
 
 def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> list[Branch]:
@@ -55,7 +60,8 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
             assert node.value
             yield from nearby(path, source, node.value, "yields" if not isinstance(node, ast.Return) else "returns")
         is_root = body is function.body
-        if not (returned and last) and not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in inside):
+        yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in inside)
+        if not (returned and last) and not yields:
             what = f"the body of {function.name}" if is_root else "this branch"
             first = next(statement for statement in body if not is_prose(statement))  # a docstring stays
             span = (first_line(first), *span_of(first, body[-1])[1:])
@@ -72,7 +78,7 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
             isinstance(body[0], ast.Continue | ast.Break) or _returns_none(body[0])
         ):
             yield Mutant(path, span_of(errors), "()", "the error is not caught")
-        if returned:
+        if returned or yields:
             yield from (dropped(path, source, statement) for statement in _flat(body) if is_effect(statement))
         for statement in () if is_root else _flat(body):
             if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
@@ -80,40 +86,62 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
                 if _is_none(statement.value) and len(body) == 1:
                     yield Mutant(path, span_of(statement.value), "True", "assigns True for `None`")
 
-    def add(body: list[ast.stmt], line: int, guard: Tokens, *, last: bool, elsewhere: bool) -> None:
+    def add(arm: _Arm, after: Sequence[Tokens], *, diverts: bool, last: bool, elsewhere: bool) -> None:
+        """An arm that `diverts` matters even if it does nothing: an error ends here, or a later arm is missed."""
+        body, line, guard = arm
         statements = list(_flat(body))
         elsewhere = elsewhere or asks_the_platform(source, source.line(line))
         doing = (s for s in without_temporary(statements) if not isinstance(s, _DECLARATIONS))
         own = tokens(*(_narrowing(s) or s for s in doing), blocks=False)
-        ways = list(knockouts(body, last=last))[:_MAX_KNOCKOUTS] if _does_something(body) else []
-        if body is function.body and all(is_prose(s) or _returns_none(s) for s in body):
-            ways = []  # a default that does nothing, spelled out
+        is_default = body is function.body and all(
+            is_prose(s) or _returns_none(s) for s in body
+        )  # nothing, spelled out
+        busy = _does_something(body) and not is_default
+        ways = list(knockouts(body, last=last))[:_MAX_KNOCKOUTS] if busy else []
         # What follows `if windows: return` is its other arm, and holds the branch's result.
         leaves = any(_leaves_for_elsewhere(source, statement) for statement in statements[:-1])
         end, meaning = body[-1].end_lineno or 0, (*guard, *own, *_extents(statements))
         label = shorten(source.line(line))
-        found.append(Branch(line, end, label, meaning, ways, elsewhere or leaves, body[0] in shortcuts))
+        branch = Branch(line, end, label, meaning, ways, elsewhere or leaves, body[0] in shortcuts)
+        branch.guard, branch.after = guard, tuple(after)
+        if not ways and (busy or diverts or any(map(_calls_to_decide, statements))):
+            first = next((s for s in body if not (is_prose(s) or isinstance(s, _UNSWITCHABLE))), body[-1])
+            branch.acts, branch.probes = True, [dropped(path, source, first)]
+        found.append(branch)
         for statement in statements:
             if isinstance(statement, Def | ast.ClassDef):
                 continue
             foreign = elsewhere or is_for_elsewhere(source, statement)
-            for block, at, header in _arms(source, statement):
-                ends = last and statement is statements[-1] and not isinstance(statement, ast.For | ast.While)
-                add(block, at, header, last=ends, elsewhere=foreign)
+            arms = list(_arms(source, statement))
+            guards = [header for _, _, header in arms]
+            ends = last and statement is statements[-1] and not isinstance(statement, ast.For | ast.While)
+            for at, one in enumerate(arms):
+                diverts = one[0][0] in caught or any(_does_something(later) for later, _, _ in arms[at + 1 :])
+                add(one, guards[:at], diverts=diverts, last=ends, elsewhere=foreign)
             for node in () if careful else own_nodes(statement):
                 if isinstance(node, ast.IfExp) and not is_logging(statement):
                     found.extend(_expression_arms(path, source, statement, node, elsewhere))
             elsewhere = elsewhere or _leaves_for_elsewhere(source, statement)
 
-    add(function.body, function.lineno, _signature(function), last=True, elsewhere=elsewhere)
+    add((function.body, function.lineno, _signature(function)), (), diverts=False, last=True, elsewhere=elsewhere)
     return found
 
 
 def _signature(function: Def) -> Tokens:
     """What matters to a caller, beyond the names that the body uses."""
     args = function.args
-    places = (f"{at}={arg.arg}" for at, arg in enumerate([*args.posonlyargs, *args.args]))
-    return (*places, *tokens(decorators(function), args.defaults, args.kw_defaults), *async_mark(function))
+    places = [f"{at}={arg.arg}" for at, arg in enumerate([*args.posonlyargs, *args.args])]
+    stars = (f"0={kind}" for kind in ("vararg", "kwarg") if getattr(args, kind))
+    named = sorted(zip((f"0={arg.arg}" for arg in args.kwonlyargs), args.kw_defaults, strict=True), key=itemgetter(0))
+    defaults = tokens(decorators(function), args.defaults, [part for pair in named for part in pair])
+    return (*places, *stars, *defaults, *async_mark(function))
+
+
+def _calls_to_decide(statement: ast.stmt) -> bool:
+    """Such a call may have an effect, even where all that follows from it is a line in the log."""
+    return isinstance(statement, ast.If) and any(
+        isinstance(node, ast.Call) and not _QUERY.match(leaf(node)) for node in ast.walk(statement.test)
+    )
 
 
 def _leaves_for_elsewhere(source: Source, node: ast.stmt) -> bool:
@@ -160,8 +188,7 @@ def _flat(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
             yield from _flat([*statement.body, *statement.orelse, *statement.finalbody])
 
 
-def _arms(source: Source, statement: ast.stmt) -> Iterator[tuple[list[ast.stmt], int, Tokens]]:
-    """Each branch of a statement: its body, the line of its guard, and the guard."""
+def _arms(source: Source, statement: ast.stmt) -> Iterator[_Arm]:
     if isinstance(statement, ast.Try | ast.TryStar):
         yield from ((handler.body, handler.lineno, tokens(handler, blocks=False)) for handler in statement.handlers)
     elif isinstance(statement, ast.Match):
@@ -187,7 +214,8 @@ def _expression_arms(path: str, source: Source, holder: ast.stmt, node: ast.IfEx
         ways = [*nearby(path, source, arm, "gives"), Mutant(path, span_of(arm), ast.unparse(other), swap)]
         label = shorten(source.text(node))
         alone = guard + tokens(_alone(holder, node, arm))
-        yield Branch(arm.lineno, arm.end_lineno or 0, label, guard + tokens(arm), ways, elsewhere, as_statement=alone)
+        end, meaning = arm.end_lineno or 0, guard + tokens(arm)
+        yield Branch(arm.lineno, end, label, meaning, ways, elsewhere, as_statement=alone, guard=guard)
 
 
 def _alone(holder: ast.stmt, choice: ast.IfExp, arm: ast.expr) -> ast.AST:

@@ -16,6 +16,7 @@ from redfirst.languages.python.structure import restructured
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Located = ast.stmt | ast.expr | ast.excepthandler | ast.pattern
 
+_COMPOUND = ast.If | ast.For | ast.AsyncFor | ast.While | ast.With | ast.AsyncWith | ast.Try | ast.TryStar | ast.Match
 _SILENT_FIELDS = {"ctx", "annotation", "returns", "type_comment", "type_params", "kind", "simple"}
 _BLOCK_FIELDS = {"body", "orelse", "finalbody", "handlers", "cases"}
 
@@ -45,15 +46,15 @@ class Source:
 
     @cached_property
     def imports(self) -> dict[str, Tokens]:
-        """What each name that it imports at the top stands for."""
-        found = {}
-        for node in self.tree.body:
+        """What each imported name stands for. If it has several sources, they follow each other."""
+        found: dict[str, dict[Tokens, None]] = {}
+        for node in statements_in(self.tree.body, scopes=True):
             origin = [node.module or ""] if isinstance(node, ast.ImportFrom) else []
             for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
                 first, *rest = ".".join([*origin, alias.name]).split(".")
                 marked = (token for name in rest for token in (MEMBER, name))
-                found[alias.asname or alias.name] = (*["<Attribute>"] * len(rest), first, *marked)
-        return found
+                found.setdefault(alias.asname or alias.name, {})[*["<Attribute>"] * len(rest), first, *marked] = None
+        return {name: sum(sources, ()) for name, sources in found.items()}
 
     @cached_property
     def standard_modules(self) -> set[str]:
@@ -71,9 +72,9 @@ def first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
 
 
-def decorators(function: Def) -> list[ast.expr]:
+def decorators(definition: Def | ast.ClassDef) -> list[ast.expr]:
     """Those that can change what it does."""
-    return [node for node in function.decorator_list if leaf(node) not in ("override", "final", "no_type_check")]
+    return [node for node in definition.decorator_list if leaf(node) not in ("override", "final", "no_type_check")]
 
 
 def async_mark(function: Def) -> Tokens:
@@ -124,6 +125,17 @@ def blocks_of(node: ast.AST) -> Iterator[list[ast.stmt]]:
             yield children
 
 
+def statements_in(body: Sequence[ast.stmt], *, scopes: bool) -> Iterator[ast.stmt]:
+    """Those that can run, at any depth. `scopes` says whether to enter functions and classes."""
+    for node in body:
+        yield node
+        if isinstance(node, ast.If) and leaf(node.test) == "TYPE_CHECKING":
+            yield from statements_in(node.orelse, scopes=scopes)
+        elif isinstance(node, _COMPOUND) or (scopes and isinstance(node, Def | ast.ClassDef)):
+            for block in blocks_of(node):
+                yield from statements_in(block, scopes=scopes)
+
+
 def walk_scope(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
     """Every node, but nothing inside a nested function or class."""
     stack = list(reversed(nodes))
@@ -158,6 +170,8 @@ def tokens(*nodes: object, blocks: bool = True) -> Tokens:
         elif isinstance(node, ast.keyword) and node.arg:
             found += "<keyword>", MEMBER, node.arg
             stack.append(node.value)
+        elif isinstance(node, ast.Global):  # no local, and so not to be renamed as one
+            found += "<Global>", *(token for name in node.names for token in (MEMBER, name))
         elif isinstance(node, ast.Constant):
             found.append(repr(node.value))
         elif (usual := respelled(node)) is not node:

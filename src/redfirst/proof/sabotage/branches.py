@@ -7,8 +7,9 @@ from redfirst.languages.base import Branch, Mutant
 from redfirst.model import BranchRecord, Finding, MutantRecord, Report
 from redfirst.proof.code_change import CodeChange
 from redfirst.proof.judge import Observed
+from redfirst.proof.matching import Target
 from redfirst.proof.sabotage.saboteur import Group, Saboteur
-from redfirst.proof.sabotage.unpinned import Target, Unpinned, explain, worth_saying
+from redfirst.proof.sabotage.unpinned import Unpinned, explain, worth_saying
 from redfirst.repo.trees import Tree
 from redfirst.runners.base import Fate, Run
 
@@ -23,7 +24,7 @@ class Sabotage:
         self, targets: Sequence[Target], fine: Sequence[Mutant], optional: set[str], *, everything: bool
     ) -> None:
         """Code in the `optional` files is held to account only where a test reaches it."""
-        self._targets = list(targets)
+        self.targets = list(targets)
         self._optional = optional
         self._everything = everything
         self._knockouts = {mutant.id: mutant for _, _, branch in targets for mutant in branch.knockouts}
@@ -31,6 +32,7 @@ class Sabotage:
         self._fine = [mutant for mutant in finer if everything or mutant.form == "boundary"]
         self._fates: dict[str, Fate] = {}
         self.probes = [*self._knockouts.values(), *self._fine]
+        self.watched = [mutant for _, _, branch in targets if not branch.knockouts for mutant in branch.probes]
 
     def carry_out(self, saboteur: Saboteur, seen: Observed, code: CodeChange, tree: Tree, report: Report) -> None:
         report.unchecked += (f"{path}: no test is expected to run it" for path in self._set_aside(seen.green_run))
@@ -46,7 +48,7 @@ class Sabotage:
         for mutant in (mutant for mutant in notes if self._outcome(mutant.id) == "survived"):
             fact, evidence = "No test notices a small change here", (("sabotage", mutant.edit),)
             report.findings.append(Finding("mutant-survived", "note", mutant.path, mutant.line, fact, evidence))
-        self._record(report)
+        self._record(report, saboteur)
 
     def try_some(self, saboteur: Saboteur, green: Run, pick: Callable[[list[Group]], list[Group]]) -> None:
         """A shard's part of `carry_out`. Survivors are confirmed together, so that waits for the merge."""
@@ -55,8 +57,8 @@ class Sabotage:
 
     def _set_aside(self, green: Run) -> list[str]:
         aside = self._optional - green.reach_by_file().keys()
-        found = sorted(aside & {path for path, _, _ in self._targets})
-        self._targets = [target for target in self._targets if target[0] not in aside]
+        found = sorted(aside & {path for path, _, _ in self.targets})
+        self.targets = [target for target in self.targets if target[0] not in aside]
         self.probes = [mutant for mutant in self.probes if mutant.path not in aside]
         return found
 
@@ -65,19 +67,24 @@ class Sabotage:
             return [Group([mutant]) for mutant in self.probes]
         cheap = (m for m in self._fine if 0 < len(saboteur.reaching(m)) <= SAMPLE_TESTS)
         sample = [mutant for mutant in cheap if not saboteur.is_loaded_early(mutant)][:SAMPLE]
-        return [*(Group(branch.knockouts) for _, _, branch in self._targets), *(Group([mutant]) for mutant in sample)]
+        return [*(Group(branch.knockouts) for _, _, branch in self.targets), *(Group([mutant]) for mutant in sample)]
 
     def _confirm_knockouts(self, saboteur: Saboteur, code: CodeChange) -> list[Unpinned]:
         """A confirmation may kill or discard the survivor that would be shown, and then the next one steps up."""
         confirmed: set[Mutant] = set()
         while True:
             survivors = (
-                Unpinned(path, function, branch, m, self._outcome(m.id) == "survived", code.is_rearranged(branch))
-                for path, function, branch in self._targets
-                if (m := self._survivor(branch))
+                Unpinned(
+                    *(path, function, branch, mutant),
+                    reached=bool(branch.knockouts) and self._outcome(mutant.id) == "survived",
+                    rearranged=code.is_rearranged(branch),
+                    affected=code.why_affected(path, branch),
+                )
+                for path, function, branch in self.targets
+                if (mutant := self._survivor(branch) or _not_run(path, branch, saboteur))
             )
             shown = [*worth_saying(survivors)]
-            doubted = [one.mutant for one in shown if one.mutant not in confirmed]
+            doubted = [one.mutant for one in shown if one.branch.knockouts and one.mutant not in confirmed]
             if not doubted:
                 return shown
             confirmed.update(doubted)
@@ -94,12 +101,14 @@ class Sabotage:
             return False
         return saboteur.is_loaded_early(mutant) or bool(_MEMOISES.search(tree.read(mutant.path) or b""))
 
-    def _record(self, report: Report) -> None:
-        for path, _, branch in self._targets:
-            if self._is_pinned(branch) or self._survivor(branch):
+    def _record(self, report: Report, saboteur: Saboteur) -> None:
+        for path, _, branch in self.targets:
+            if self._is_pinned(branch) or self._survivor(branch) or _not_run(path, branch, saboteur):
                 report.branches.append(
                     BranchRecord(path, branch.line, branch.end, branch.label, self._is_pinned(branch))
                 )
+            elif not branch.knockouts:
+                report.unchecked.append(f"{path}:{branch.line}: a test runs it, but it has no safe knock-out")
             else:
                 report.unchecked.append(f"{path}:{branch.line}: no knock-out of it could be built, or changed anything")
         for mutant in self.probes:
@@ -116,3 +125,10 @@ class Sabotage:
     def _survivor(self, branch: Branch) -> Mutant | None:
         alive = (mutant for mutant in branch.knockouts if self._outcome(mutant.id) in ("survived", "unreached"))
         return None if self._is_pinned(branch) else next(alive, None)
+
+
+def _not_run(path: str, branch: Branch, saboteur: Saboteur) -> Mutant | None:
+    """For a branch with no knock-out that no test is seen to run, the place to show."""
+    if branch.knockouts or any(saboteur.reaching(it) or saboteur.is_loaded_early(it) for it in branch.probes):
+        return None
+    return branch.probes[0] if branch.probes else Mutant(path, (branch.line, 0, branch.end, 0), "", "")

@@ -74,7 +74,7 @@ class Saboteur:
         """Try survivors from disk in a fresh process, since caches and shared fixtures hide which tests depend on
         them. They go in together, and are taken apart only if a test fails."""
         batches: list[list[Mutant]] = []
-        for mutant in dict.fromkeys(filter(self._is_in_doubt, survivors)):
+        for mutant in dict.fromkeys(filter(self.is_in_doubt, survivors)):
             room = next((batch for batch in batches if not any(map(mutant.overlaps, batch))), None)
             batches.append([mutant]) if room is None else room.append(mutant)
         fates: dict[str, Fate] = {}
@@ -116,7 +116,7 @@ class Saboteur:
     def _spawn_one(self, mutant: Mutant, tests: list[str] | None, group: Group) -> Fate:
         return self._spawn([mutant], tests, widen=group.tests is None)[mutant.id]
 
-    def _is_in_doubt(self, mutant: Mutant) -> bool:
+    def is_in_doubt(self, mutant: Mutant) -> bool:
         """Code that no switch saw run can still have run in a process that loaded the file some other way."""
         unreached = mutant.path in self._switched and not self._reach(mutant) and self._run.shared == []
         return not (unreached or mutant.id in self._settled)

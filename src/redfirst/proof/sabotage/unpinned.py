@@ -11,8 +11,6 @@ from redfirst.proof.sabotage.absentees import Absentees
 from redfirst.proof.sabotage.saboteur import Saboteur
 from redfirst.repo.trees import Tree
 
-Target = tuple[str, Function, Branch]
-
 
 class Unpinned(NamedTuple):
     path: str
@@ -21,9 +19,10 @@ class Unpinned(NamedTuple):
     mutant: Mutant  # the survivor to show
     reached: bool
     rearranged: bool
+    affected: str  # why it counts, if it is as it was
 
     def is_question(self) -> bool:
-        return self.rearranged or (self.reached and self.branch.shortcut)
+        return self.rearranged or bool(self.affected) or (self.reached and self.branch.shortcut)
 
     def is_explained_by(self, other: Unpinned) -> bool:
         """It lies in a branch that never runs, or emptying it is harmless because of a branch in it."""
@@ -57,7 +56,7 @@ def worth_saying(unpinned: Iterable[Unpinned]) -> Iterator[Unpinned]:
 
 
 def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, absentees: Absentees) -> Finding:
-    path, function, branch, mutant, reached, _ = one
+    path, function, branch, mutant, reached, *_ = one
     what = function.name if branch is function.branches[0] else f"this branch of {function.name}"
     others = (other for part in function.branches for other in part.knockouts)
     if not reached and what == function.name and any(map(saboteur.reaching, others)):
@@ -72,6 +71,9 @@ def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, absentees: Absen
         if unusable:
             why = f"{name_of(unusable[0])} cannot be used here"
         return Finding("not-checked-here", "needs-human", path, branch.line, f"Nothing pins {what}: {why}", evidence)
+    if one.affected:
+        fact = f"No test {'pins' if reached else 'runs'} {what}, and {one.affected}"
+        return Finding("code-affected", "needs-human", path, branch.line, fact, evidence)
     if one.rearranged:
         fact = f"No test {'pins' if reached else 'runs'} {what}, but it looks only rearranged"
         return Finding("code-rearranged", "needs-human", path, branch.line, fact, evidence)
@@ -81,6 +83,9 @@ def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, absentees: Absen
     if not reached and branch.loose:
         fact = f"No test runs {what}, but its file lies outside the project's packages"
         return Finding("script-untested", "needs-human", path, branch.line, fact, evidence)
+    if not branch.knockouts and (not branch.probes or saboteur.is_in_doubt(mutant)):
+        fact = f"No test is seen to run {what}, and it has no safe knock-out"
+        return Finding("not-checked-here", "needs-human", path, branch.line, fact, evidence)
     if not reached:
         return Finding("code-untested", "refused", path, branch.line, f"No test runs {what}", evidence)
     names = ", ".join(map(name_of, reaching[:2])) + f" and {len(reaching) - 2} more" * (len(reaching) > 2)

@@ -1,6 +1,7 @@
 """What the files that name a changed module say about it: that it is for another platform, or only a script."""
 
 import contextlib
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -21,6 +22,16 @@ class Importers:
         """By any other Python file, or by the packaging settings."""
         users = self._mentions.get(_module(path), set()) - {path}
         return any(user.endswith((".py", "pyproject.toml", "setup.cfg")) for user in users)
+
+    def by_full_name(self, path: str, inside: str) -> set[str]:
+        """The code that imports it by its path `inside` the project, so that no namesake is taken for it."""
+        if not path.endswith(".py"):
+            return set()
+        full = re.escape(inside.removesuffix(".py").removesuffix("/__init__").replace("/", "."))
+        package, _, name = full.rpartition(r"\.")
+        forms = rf"import ([\w., ]+, *)?{full}\b|from {full} import|from {package} import (\([^)]*|.*)\b{name}\b"
+        users = [user for user in self._mentions.get(_module(path), ()) if user.endswith(".py") and self._is_code(user)]
+        return {user for user in users if re.search(rf"(?m)^[ \t]*({forms})", self._workspace.new.text(user))}
 
     def is_elsewhere(self, path: str) -> bool:
         """Whether a choice between platforms imports it, and besides that only modules of which the same holds."""
@@ -48,7 +59,7 @@ class Importers:
     @cached_property
     def _mentions(self) -> dict[str, set[str]]:
         """One search does for the whole change."""
-        changed = {_module(path) for path in self._workspace.changed() if path.endswith(".py") and self._is_code(path)}
+        changed = {_module(path) for path in self._workspace.changed() if path.endswith(".py")}
         return self._workspace.new.grep(sorted(changed), words=True)
 
 

@@ -44,6 +44,10 @@ class PytestRunner(Runner):
     def is_elsewhere(self, path: str) -> bool:
         return self._importers.is_elsewhere(path)
 
+    def importers(self, path: str) -> set[str]:
+        found = self._importers.by_full_name(path, path.removeprefix(self.folder).removeprefix("src/"))
+        return {user for user in found if not self._roles.is_outside_packages(user)}
+
     def is_loose(self, path: str) -> bool:
         return self._roles.is_outside_packages(path) and not self._importers.is_named(path)
 

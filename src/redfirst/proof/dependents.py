@@ -1,0 +1,131 @@
+"""Find the code that a change did not touch, but which uses a name that is now gone or stands for something else."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from redfirst.languages import language_of
+from redfirst.languages.base import MEMBER, Code, Function, Moves, Tokens, Unparsable
+from redfirst.proof.matching import Matching, Target, matters, variables_in
+from redfirst.proof.split import Split
+
+_PARAMETER = re.compile(r"\d+=(\w+)")
+
+
+class _Stale(NamedTuple):
+    name: str
+    why: str
+    home: str  # the file in which it changed
+    owner: str = ""  # the function whose variable or parameter it was, or "self" for a method
+    exported: bool = False
+
+
+def dependents(
+    split: Split, old: Mapping[str, Code], new: Mapping[str, Code], moves: Moves, matching: Matching
+) -> Iterator[tuple[Target, str]]:
+    """Each such branch, with what happened to the name."""
+    stale = [*_repointed(old, new, moves), *_gone(old, new), *_left_behind(old, new, matching)]
+    holders = split.new.grep(sorted({one.name for one in stale if one.exported}), words=True)
+    by_file: dict[str, list[_Stale]] = {}
+    for one in stale:
+        for path in {one.home, *(holders.get(one.name, ()) if one.exported else ())}:
+            if language_of(path) is language_of(one.home) and split.role(path) in ("code", "mixed"):
+                by_file.setdefault(path, []).append(one)
+    for path, content in sorted(split.new.read_all(by_file).items()):
+        word = re.compile(rb"\b(%s)\b" % b"|".join(re.escape(one.name.encode()) for one in by_file[path]))
+        lines = [range(at, at + 1) for at, line in enumerate(content.split(b"\n"), 1) if word.search(line)]
+        if lines and (language := language_of(path)):
+            with contextlib.suppress(Unparsable):
+                yield from _users(path, language.read_code(path, content, lines), by_file[path])
+
+
+def _users(path: str, code: Code, stale: list[_Stale]) -> Iterator[tuple[Target, str]]:
+    by_name: dict[str, list[_Stale]] = {}
+    for one in stale:
+        by_name.setdefault(one.name, []).append(one)
+    variables = {function.name: variables_in(function.tokens) for function in code.functions}
+    for function in code.functions:
+        parts = function.name.split(".")
+        local = {name for at in range(len(parts)) for name in variables.get(".".join(parts[: at + 1]), ())}
+        for branch in filter(matters, function.branches):
+            tokens = ("", "", *branch.tokens)
+            for at, name in enumerate(branch.tokens):
+                owner = tokens[at] if tokens[at + 1] == MEMBER else None
+                for one in by_name.get(name, ()) if owner is not None or name not in local else ():
+                    if _is_use(one, owner, path, code, function, branch.tokens):
+                        yield (path, function, branch), f"it uses `{name}`, which {one.why}"
+
+
+def _is_use(stale: _Stale, owner: str | None, path: str, code: Code, function: Function, tokens: Tokens) -> bool:
+    """`owner` is what the name is a member of, if of anything."""
+    if stale.owner == "self":
+        return owner in ("self", "this", "cls")
+    if stale.owner and owner == "<keyword>":
+        return stale.owner.removesuffix(".__init__").rpartition(".")[2] in tokens
+    if stale.owner or path == stale.home:
+        return owner is None and path == stale.home and stale.owner in ("", function.name)
+    return _module(stale.home) in code.imports.get(stale.name if owner is None else owner, ())
+
+
+def _gone(old: Mapping[str, Code], new: Mapping[str, Code]) -> Iterator[_Stale]:
+    for path, before in ((path, code) for path, code in old.items() if code.late):
+        after = new.get(path, Code())
+        defined = _defined(before) - _defined(after)
+        for name in sorted(defined | (before.imports.keys() - after.imports.keys())):
+            owner, _, leaf = name.rpartition(".")
+            if not owner and name not in _bound(after):
+                yield _Stale(name, "is gone", path, exported=name in defined)
+            elif owner and not any(it.rpartition(".")[2] == leaf for code in new.values() for it in _defined(code)):
+                yield _Stale(leaf, "is gone", path, "self")
+        heirs = {function.name: function for function in after.functions}
+        for elder in (function for function in before.functions if function.name in heirs):
+            lost = variables_in(elder.tokens) - variables_in(heirs[elder.name].tokens) - _bound(after)
+            parameters = _parameters(elder) - _parameters(heirs[elder.name])
+            yield from (_Stale(it, "is gone", path, elder.name, it in parameters) for it in sorted(lost))
+
+
+def _left_behind(old: Mapping[str, Code], new: Mapping[str, Code], matching: Matching) -> Iterator[_Stale]:
+    """What a function found in the file that it has left, and does not find in its new one."""
+    for origin, path, function in matching.travelled:
+        if old[origin].late and "*" not in new[path].imports:
+            missing = _bound(old[origin]).intersection(function.tokens) - _bound(new[path])
+            yield from (_Stale(name, f"stayed in {origin}", path, function.name) for name in sorted(missing))
+
+
+def _repointed(old: Mapping[str, Code], new: Mapping[str, Code], moves: Moves) -> Iterator[_Stale]:
+    moved = {name for _, name in moves.symbols} | moves.names.keys() | set(map(_module, moves.files))
+    for path in sorted(old.keys() & new.keys()):
+        for name, was in old[path].imports.items():
+            now = new[path].imports.get(name, was)
+            if not (_is_within(was, now) or _is_within(now, was) or moved.intersection(was)):
+                # One of the two sources only hands on what the other has.
+                relays = (code for side in (old, new) for at, code in side.items() if _module(at) in (*was, *now))
+                if not any(
+                    _is_within(it, one) for code in relays if (it := code.imports.get(name)) for one in (was, now)
+                ):
+                    yield _Stale(name, "now comes from elsewhere", path)
+
+
+def _is_within(short: Tokens, long: Tokens) -> bool:
+    """As `collections.Mapping` is in `collections.abc.Mapping`, and a relative import in the absolute one."""
+    rest = iter(long)
+    return all(token in rest for token in short if token)
+
+
+def _defined(code: Code) -> set[str]:
+    return {*code.names, *(function.name for function in code.functions)}
+
+
+def _bound(code: Code) -> set[str]:
+    return {*code.bound, *code.imports, *_defined(code)}
+
+
+def _parameters(function: Function) -> set[str]:
+    tokens: Iterable[str] = function.branches[0].tokens if function.branches else ()
+    return {found[1] for token in tokens if (found := _PARAMETER.fullmatch(token))}
+
+
+def _module(path: str) -> str:
+    return PurePosixPath(path.removesuffix("/__init__.py")).stem

@@ -1,0 +1,75 @@
+"""Removed code leaves nothing to knock out. If a test took it on the old code, the four runs judge its loss."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from redfirst.languages import language_of
+from redfirst.languages.base import MEMBER, Branch, Function, Mutant
+from redfirst.model import Finding
+from redfirst.proof.code_change import CodeChange
+from redfirst.proof.lab import Lab
+from redfirst.proof.results import path_of
+from redfirst.proof.split import Split
+from redfirst.runners.base import AT_LOAD, Run
+
+
+class Removal(NamedTuple):
+    path: str
+    function: Function
+    branch: Branch
+    line: int  # in the new file
+    probes: list[Mutant]  # in what is left of its function, to find the tests that call it
+
+
+def removals(split: Split, code: CodeChange) -> list[Removal]:
+    found = [
+        Removal(path, function, branch, heir.line, [m for part in heir.branches for m in part.knockouts[:1]])
+        for (path, function, branch), heir in code.matching.lost()
+    ]
+    found += (Removal(path, method, method.branches[0], 1, []) for path, method in _methods(split, code))
+    return [one for one in found if split.roles[one.path] != "aside"]
+
+
+def unknown_to_tests(lab: Lab, split: Split, removed: list[Removal], green: Run) -> Iterator[Finding]:
+    callers = [{at for probe in one.probes for at in (green.reach or {}).get(probe.id, ())} for one in removed]
+    called = [one for one, found in zip(removed, callers, strict=True) if found or not one.probes]
+    is_whole = any(AT_LOAD in found or not one.probes for one, found in zip(removed, callers, strict=True))
+    files = {path_of(green.results[at].test) for found in callers for at in found if at != AT_LOAD}
+    trees, taken = split.trees_for(lab.runner), set[int]()
+    for tree in {trees[cell].name: trees[cell] for cell in ("red", "baseline")}.values():
+        if asked := [one for one in called if id(one) not in taken]:
+            lab.bench.progress("Looking for tests of the removed code")
+            probes = list(dict.fromkeys(mutant for one in asked for mutant in one.branch.knockouts))
+            reach = lab.run(tree, None if is_whole else [*files & tree.entries.keys()], probes=probes).reach or {}
+            taken.update(id(one) for one in asked if any(reach.get(mutant.id) for mutant in one.branch.knockouts))
+    unknown = [one for one in removed if id(one) not in taken]
+    for path, function, branch, line, _ in unknown:
+        around = (one.branch for one in unknown if one.function is function and one.branch is not branch)
+        if not any(other.line < branch.line <= other.end for other in around):
+            what = function.name if branch is function.branches[0] else f"this branch of {function.name}"
+            fact = f"No test ran {what}, and what it did is gone"
+            yield Finding("code-removed", "needs-human", path, line, fact, (("was", branch.label),))
+
+
+def _methods(split: Split, code: CodeChange) -> Iterator[tuple[str, Function]]:
+    """Those that a class has lost, while something may still call them: other code, a framework, or the language."""
+    gone = []
+    for path in sorted(code.old.keys() & code.new.keys()):
+        old, new = code.old[path], code.new[path]
+        kept = {*new.names, *(function.name for function in new.functions)}
+        no_class = {function.name for function in old.functions} | (old.names.keys() - kept) | {""}
+        for method in old.functions:
+            owner, _, name = method.name.rpartition(".")
+            if method.name not in kept and owner not in no_class and name.isidentifier():
+                gone += [(path, method, name)] * any(it.knockouts and not it.elsewhere for it in method.branches[:1])
+    names = sorted({name for _, _, name in gone})
+    before, after = split.old.grep(names, words=True), split.new.grep(names, words=True)
+    tokens = (one.tokens for side in code.old.values() for one in side.functions if gone)
+    used = {name for one in tokens for mark, name in pairwise(one) if mark == MEMBER}
+    for path, method, name in gone:
+        is_hidden = name.startswith(("_", "#")) and not name.endswith("__")
+        had_callers = name in used or len(before.get(name, ())) > 1
+        users = (user for user in after.get(name, ()) if language_of(user) is language_of(path))
+        if any(split.role(user) in ("code", "mixed") for user in users) or not (is_hidden or had_callers):
+            yield path, method
