@@ -51,6 +51,7 @@ BLOCK = "def f(db):\n    db.append('begin')\n    yield\n    db.append('commit')\
 PAIR = "def f(a, b):\n    return min(a, b)\ndef g(a, b):\n    return max(a, b)\n"
 SUM = "def f(a):\n    x = a * 2\n    y = a * 3\n    return x + y\n"
 FLAGS = "def f(*, dry=True, force=False, **more):\n    return dry, force\n"
+LATER = "size = 0\n\n\n\ndef start():\n    global size\n    size = 0 + 1\ndef f():\n    return size\n"
 IMPORT_LATER = "import typing\nif typing.TYPE_CHECKING:\n    from shlex"
 
 # The code, what its test asserts after the change, and the edits.
@@ -101,6 +102,7 @@ HARMLESS = {
     "tested_destroyer": (WIPE, "f(11) == 0", "n = 10", "n = 0"),
     "old_system": (GUARD.replace("n < 0", "__debug__ is None"), "f(1) == 2", "raise ValueError", "pass"),
     "dead": (HOOK.replace("get_queryset", "_unused"), "", "    def _unused(self):\n        return [1]\n", ""),
+    "set_later": (LATER, "", "size = 0\n", ""),
     "renamed": (TAX, "", "tax", "levy"),
     "fuller": (QUOTE.replace("shlex", "six.moves.shlex"), "", "six.moves.", ""),
     "reordered": (FLAGS, "", "dry=True, force=False", "force=False, dry=True"),

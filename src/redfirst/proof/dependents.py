@@ -18,7 +18,7 @@ class _Stale(NamedTuple):
     name: str
     why: str
     home: str  # the file in which it changed
-    owner: str = ""  # the function whose variable or parameter it was, or "self" for a method
+    owner: str = ""  # the function whose variable or parameter it was, or a member's class with a dot after it
     exported: bool = False
 
 
@@ -60,8 +60,8 @@ def _users(path: str, code: Code, stale: list[_Stale]) -> Iterator[tuple[Target,
 
 def _is_use(stale: _Stale, owner: str | None, path: str, code: Code, function: Function, tokens: Tokens) -> bool:
     """`owner` is what the name is a member of, if of anything."""
-    if stale.owner == "self":
-        return owner in ("self", "this", "cls")
+    if stale.owner.endswith("."):
+        return owner in ("self", "this", "cls") and function.name.startswith(stale.owner)
     if stale.owner and owner == "<keyword>":
         return stale.owner.removesuffix(".__init__").rpartition(".")[2] in tokens
     if stale.owner or path == stale.home:
@@ -78,7 +78,7 @@ def _gone(old: Mapping[str, Code], new: Mapping[str, Code]) -> Iterator[_Stale]:
             if not owner and name not in _bound(after):
                 yield _Stale(name, "is gone", path, exported=name in defined)
             elif owner and not any(it.rpartition(".")[2] == leaf for code in new.values() for it in _defined(code)):
-                yield _Stale(leaf, "is gone", path, "self")
+                yield _Stale(leaf, "is gone", path, f"{owner}.")
         heirs = {function.name: function for function in after.functions}
         for elder in (function for function in before.functions if function.name in heirs):
             lost = variables_in(elder.tokens) - variables_in(heirs[elder.name].tokens) - _bound(after)

@@ -41,15 +41,19 @@ class Matching:
     def lost(self) -> Iterator[tuple[Target, Function]]:
         """The old branches that did something and have no successor that does, each with its function as it is now."""
         successors: dict[Key, list[Branch]] = {}
+        helpers: dict[str, list[Branch]] = {}  # of the new functions, by the name that they are called by
         for path, function, branch in self.changed:
             if branch is not function.branches[0] and branch.knockouts:
                 successors.setdefault((path, function.name), []).append(branch)
+                if (path, function.name) not in self._before:
+                    helpers.setdefault(function.name.rpartition(".")[2], []).append(branch)
         for key, spare in self._spare.items():
             if len(heirs := self._now.get(key, [])) != len(self._before[key]):
                 continue
             for elder, heir in zip(self._before[key], heirs, strict=True):
                 gone = [one for one in elder.branches if spare[self._renamed(one.tokens)] and one.knockouts]
-                arms = _without_successors([it for it in gone if it is not elder.branches[0]], successors.get(key, []))
+                changed = [*successors.get(key, ()), *(it for name in set(heir.tokens) for it in helpers.get(name, ()))]
+                arms = _without_successors([it for it in gone if it is not elder.branches[0]], changed)
                 if gone and gone[0] is elder.branches[0] and not any(map(matters, heir.branches)):
                     arms = gone[:1]
                 yield from (((key[0], elder, branch), heir) for branch in arms if not branch.elsewhere)

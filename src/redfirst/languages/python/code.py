@@ -80,6 +80,8 @@ def read_code(path: str, content: bytes, lines: Sequence[range]) -> Code:
 
 
 def _top_names(source: Source) -> Iterator[str]:
+    for node in statements_in(source.tree.body, scopes=True):
+        yield from node.names if isinstance(node, ast.Global) else ()
     for node in statements_in(source.tree.body, scopes=False):
         if isinstance(node, Def | ast.ClassDef):
             yield node.name
