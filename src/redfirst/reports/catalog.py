@@ -248,7 +248,7 @@ CATALOG = {
     ),
     "unparsable": Entry(
         "The file could not be parsed, so it had no audit and no knock-outs. The runs still judge it.",
-        "Nothing, if it compiles. For syntax newer than Python 3.15, install redfirst under that Python.",
+        "Nothing, if it compiles. Its syntax may be newer than redfirst's parser, so try the latest redfirst.",
     ),
 }
 
