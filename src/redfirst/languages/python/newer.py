@@ -19,6 +19,8 @@ def parse(text: str) -> ast.Module:
         except SyntaxError as error:
             if _UNPACKING.search(error.msg) and error.lineno and error.offset and len(stars) < _MAX_STARS:
                 text = _without_stars(text, error.lineno, error.offset - 1, stars)
+            elif plain := _without_plus(text, max(error.lineno or 0, 1), max(error.offset or 0, 1) - 1):
+                text = plain
             elif _LAZY.search(text):
                 text = _LAZY.sub(lambda found: found[1] + found[3] + " " * len(found[2]), text)
             else:
@@ -36,6 +38,12 @@ def _without_stars(text: str, line: int, column: int, stars: list[Place]) -> str
     stars += [(line, len(head.encode()))] * count
     lines[line - 1] = head + " " * count + tail[count:]
     return "\n".join(lines)
+
+
+def _without_plus(text: str, line: int, column: int) -> str | None:
+    """Only in a pattern, as in `case +1`, does 3.14 stop at a number's plus sign."""
+    found = re.match(rf"(?:.*\n){{{line - 1}}}.{{{column}}}(\+)\s*\.?\d", text)
+    return found and f"{text[: found.start(1)]} {text[found.end(1) :]}"
 
 
 def _put_back(tree: ast.Module, star: Place) -> None:
