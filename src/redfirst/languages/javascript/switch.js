@@ -12,6 +12,12 @@ function __redfirst__(key, how, given) {
     return { z: 'a', Z: 'A', 9: '0' }[letter] || String.fromCharCode(letter.charCodeAt(0) + 1);
   }
 
+  // `Object.prototype` as the value knows it, which in a sandbox is another.
+  function root(value) {
+    var parent = Object.getPrototypeOf(value);
+    return parent ? root(parent) : value;
+  }
+
   // Each of these returns the very value that it was given when it has nothing to offer.
   function near(value, depth) {
     var inner = (item) => near(item, depth - 1);
@@ -36,14 +42,16 @@ function __redfirst__(key, how, given) {
     }
     if (ArrayBuffer.isView(value) && value.map) return value.map(inner);
     var parent = Object.getPrototypeOf(value);
-    if (parent && Object.getPrototypeOf(parent) && !Object.isFrozen(value)) {
+    var isFixed = Object.isFrozen(value) && Reflect.ownKeys(value).length; // a proxy must give such fields as they are
+    if (parent && Object.getPrototypeOf(parent) && !isFixed) {
       // A copy of an instance would lose its private fields.
       return new Proxy(value, {
         get: (target, name) => {
           var item = target[name];
           if (typeof item !== 'function') return typeof name === 'symbol' ? item : inner(item);
           if (name === 'constructor') return item;
-          if (typeof name === 'symbol' || name in Object.prototype) return item.bind(target);
+          var isShared = typeof name === 'symbol' ? name !== Symbol.toPrimitive : item === root(target)[name];
+          if (isShared) return item.bind(target);
           // Many an instance shows itself only through its methods.
           var answer = (result) => (kind(result) === 'Promise' ? result.then(answer) : near(result, depth));
           return (...given) => answer(item.apply(target, given));
