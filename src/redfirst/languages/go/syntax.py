@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.switches import KEY, on_one_line
-from redfirst.languages.grammar.table import HOLE, Edit, Grammar
+from redfirst.languages.grammar.table import HOLE, OPPOSITE, Edit, Grammar
 
 _ON = f"redfirstOn({KEY})"
 _SCALAR = re.compile(r"bool|string|byte|rune|u?int\d*|float\d+|time\.Duration")
@@ -48,6 +48,7 @@ class Go(Grammar):
     impossible = re.compile(r"(?i)panic\(.{0,40}(unreachable|impossible|never|not reached|implemented)")
     platform = re.compile(r"\bruntime\.(GOOS|GOARCH|Version)\b")
     test_detection = re.compile(r"-?test\.(v|run|timeout|paniconexit0)|\.test(\.exe)?")
+    sorts = re.compile(r"(Sort(ed)?(Stable)?|Min|Max)Func")
     comparing = re.compile(r"^(strings|bytes|slices)\.(Has(Pre|Suf)fix|Equal(Fold)?|Contains)$")
 
     def respelled(self, node: Node) -> list[Node | str] | None:
@@ -113,6 +114,13 @@ class Go(Grammar):
             change = f"{copies} := {plain}; {call}{copies.replace('c', '&c')}); return {copies}"
             body = f"if {_ON} {{ {change} }}; return {plain}"
             yield Edit(f"func({given}) ({', '.join(types)}) {{ {body} }}({HOLE})", words, form)
+
+    def is_comparison(self, function: Node) -> bool:
+        return bool(re.match(r"func \(\w+ \*?(\S+)\) (Compare|Cmp)\(\w+ \*?\1\) int\b", function.text))
+
+    def opposite(self, value: Node, function: Node) -> Iterator[Edit]:
+        if _results(function) == ["int"] and not self.is_return(value):
+            yield Edit(f"redfirstOpposite({KEY}, {HOLE})", OPPOSITE)
 
     def emptied(self, statements: Sequence[Node], function: Node) -> str | None:
         if _passes_error_on(statements[0]):

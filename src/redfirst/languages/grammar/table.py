@@ -11,6 +11,7 @@ from redfirst.languages.grammar.source import Node, Source
 Kinds = tuple[str, ...]
 Value = str | int | float | bool
 HOLE = "«»"  # in a replacement: the text that it replaces
+OPPOSITE = "the opposite order of {}"
 NEVER = re.compile(r"(?!)")
 
 
@@ -68,6 +69,9 @@ class Grammar:
     platform = NEVER  # in a guard that chooses between platforms
     test_detection = NEVER  # the whole text of a name or string that only a test runner gives meaning to
     comparing = re.compile(r"(?i)(^|\.)(equals(IgnoreCase)?|eq|(starts|ends)_?with|has(Pre|Suf)fix|includes|contains)$")
+    sorts = NEVER  # the whole last name of a call whose last argument compares two items
+    sorts_by_key = NEVER  # the same, where it gives an item's key
+    reference = re.compile("")  # in an argument that names a function
     sleeping = re.compile(r"(?i)sleep|delay")  # the whole last name of a call
     catch_all = re.compile("")  # in the head of a catch clause that would catch a failed assertion
 
@@ -181,6 +185,18 @@ class Grammar:
     def nearby(self, value: Node, function: Node) -> Iterator[Edit]:
         """Wrong values of the same type and sign for an expression, the most telling first."""
         raise NotImplementedError
+
+    def is_comparison(self, function: Node) -> bool:
+        """Whether its name or type says that the sign of its result orders two items."""
+        return False
+
+    def opposite(self, value: Node, function: Node) -> Iterator[Edit]:
+        """A comparison's result with the other sign. A stable sort takes 1 as it does 0, so a tie becomes -1."""
+        yield Edit("-1" if value.text == "0" else f"-({value.text})", OPPOSITE)
+
+    def other_keys(self, value: Node, function: Node) -> Iterator[Edit]:
+        """Sort keys that give another order."""
+        yield from ()
 
     def emptied(self, statements: Sequence[Node], function: Node) -> str | None:
         """What stands in for these statements. None if they cannot go."""

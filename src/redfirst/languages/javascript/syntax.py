@@ -81,6 +81,7 @@ class Syntax(Grammar):
         r"|(istanbul|[cv]8) ignore"
     )
     test_detection = re.compile(r"VITEST(_\w+)?|JEST_WORKER_ID|NODE_TEST_CONTEXT|__vitest_\w+|TEST_WORKER_INDEX")
+    sorts = re.compile(r"sort|toSorted")
     sleeping = re.compile(r"sleep|delay|waitForTimeout|setTimeout")
 
     def parse(self, path: str, content: bytes) -> Source:
@@ -161,6 +162,10 @@ class Syntax(Grammar):
             yield Edit(f"resized({HOLE})", "nothing in place of {}", "resized")
         elif node.kind not in _SCALARS:
             yield Edit(f"resized({HOLE})", "{} with one item more or fewer", "resized")
+
+    def opposite(self, value: Node, function: Node) -> Iterator[Edit]:
+        if len(self.parameters(function)) == 2:
+            yield from super().opposite(value, function)
 
     def must_stay(self, statement: Node) -> bool:
         node = self.bare(statement)

@@ -60,6 +60,8 @@ class Jvm(Grammar):
         r"org\.(junit|testng)(\.[\w.]*)?|junit\.framework[\w.]*|surefire(\.\w+\.class\.path)?"
         r"|org\.apache\.maven\.surefire[\w.]*|org\.gradle\.test\.worker"
     )
+    sorts = re.compile(r"sort(ed)?(With)?|(min|max)(With)?")
+    reference = re.compile("::")
     sleeping = re.compile(r"sleep|delay")
     catch_all = re.compile(r"\b(Throwable|Error|Assertion\w*Error|ComparisonFailure)\b")
 
@@ -93,6 +95,13 @@ class Jvm(Grammar):
                 yield Edit(f"resized({HOLE})", "{} with one item more or fewer", "resized")
         if bare.kind in self.calls and self._is_fluent(value, function):  # its callers may want only the effect
             yield Edit("this", "`this` in place of {}")
+
+    def is_comparison(self, function: Node) -> bool:
+        if not (name := self.name(function)):
+            return bool(re.search(r"\bComparator<.*> \w+ = \(", function.header))
+        owner = function.inside((*self.classes, "object_creation_expression", "object_literal"))
+        interface = {"compareTo": "Comparable", "compare": "Comparator"}.get(name)
+        return bool(owner and interface and interface in owner.text.partition("{")[0])
 
     def _is_fluent(self, value: Node, function: Node) -> bool:
         owner = function.inside((*self.classes, "companion_object", "object_creation_expression"))

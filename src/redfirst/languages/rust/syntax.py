@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.switches import KEY, on_one_line
-from redfirst.languages.grammar.table import HOLE, Edit, Grammar
+from redfirst.languages.grammar.table import HOLE, OPPOSITE, Edit, Grammar
 from redfirst.languages.rust.formats import with_arguments_apart
 from redfirst.languages.rust.items import attributes, helpers_at, is_test_item, name_of
 from redfirst.languages.rust.near import nudge
@@ -58,6 +58,7 @@ class Rust(Grammar):
     destructive = re.compile(r"(^|\.)(remove_(file|dir|dir_all)|libc\.(kill|unlink))$")
     impossible = re.compile(r"(unreachable|todo|unimplemented)!|(\w+::)*unreachable_unchecked")
     platform = re.compile(r"\bcfg!?\(.*\b(windows|unix|target_\w+|feature)\b|is_\w+_feature_detected!")
+    sorts_by_key = re.compile(r"(sort(ed)?(_unstable)?|min|max)_by(_cached)?_key")
     comparing = re.compile(r"(^|\.)(eq|(starts|ends)_with|contains|matches)$")
 
     def name(self, node: Node) -> str:
@@ -143,6 +144,13 @@ class Rust(Grammar):
         for other in self._rivals(value)[:1]:
             yield Edit(_either(value, other), f"`{other}` in place of {{}}")
         yield Edit(_probe(value), "{}", "probe")
+
+    def other_keys(self, value: Node, function: Node) -> Iterator[Edit]:
+        kind, text = function.field("return_type"), on_one_line(value.text)
+        if not _is_constant(value):
+            if kind and text and re.fullmatch(r"[iu](\d+|size)", kind.text):
+                yield Edit(_either(value, f"!({text})"), OPPOSITE)
+            yield Edit(_either(value, "Default::default()"), "a constant in place of the order of {}")
 
     def emptied(self, statements: Sequence[Node], function: Node) -> str | None:
         first, last = statements[0], statements[-1]
