@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from redfirst.languages.base import Mutant, shorten, touches
+from redfirst.languages.grammar.ordering import reordered
 from redfirst.languages.grammar.shape import arms_of, flat, is_destructive, is_effect, is_idle, own_nodes, scope
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Grammar
@@ -16,7 +17,7 @@ _OPPOSITES = {"min": "max", "max": "min", "Min": "Max", "Max": "Min", "minOf": "
 
 
 def nearby(grammar: Grammar, value: Node, function: Node, verb: str) -> Iterator[Mutant]:
-    for edit in grammar.nearby(value, function):
+    for edit in (*grammar.nearby(value, function), *reordered(grammar, value)):
         words = edit.words.replace("{}", f"`{shorten(value.text, 40)}`")
         yield Mutant(value.source.path, value.span(), edit.replacement, f"{verb} {words}", edit.form)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from redfirst.languages.base import Mutant, shorten, touches
+from redfirst.languages.python.ordering import opposites
 from redfirst.languages.python.source import Def, Source, dotted, is_logging, is_prose, leaf, span_of, walk_scope
 
 _DESTRUCTIVE = re.compile(
@@ -33,6 +34,8 @@ def nearby(path: str, source: Source, value: ast.expr, verb: str) -> Iterator[Mu
         return
     shown, code = shorten(source.text(value), 40), ast.unparse(value)
     yield Mutant(path, span_of(value), f"__redfirst_near__(({code}))", f"{verb} a value near `{shown}`", "near")
+    if opposite := opposites(source).get(value):
+        yield Mutant(path, span_of(value), opposite, f"{verb} the opposite order of `{shown}`")
     parts = value.elts if isinstance(value, ast.Tuple) else [value]
     if opaque := next((dotted(p) for p in parts if isinstance(p, ast.Call) and dotted(p) in _OPAQUE), None):
         other, what = _OPAQUE[opaque]

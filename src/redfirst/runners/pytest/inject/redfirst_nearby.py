@@ -11,6 +11,7 @@ import enum
 import numbers
 import pathlib
 import string
+import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -40,6 +41,37 @@ def resized(value: Any) -> Any:
     if type(value) is tuple:
         return tuple("x" if item is None else item for item in value)
     return value[:-1] if type(value) is list else value - {min(value, key=repr)}
+
+
+def opposite(key: Any) -> Any:
+    """A sort key that compares the other way round. A `__lt__` written in Python might choke on it."""
+    return _Opposite(key) if isinstance(type(key).__lt__, types.WrapperDescriptorType) else key
+
+
+class _Opposite:
+    """The key's other branches give plain values, so it meets those too."""
+
+    def __init__(self, key: Any) -> None:
+        self.key = key
+
+    def __lt__(self, other: Any) -> Any:
+        return _plain(other) < self.key
+
+    def __gt__(self, other: Any) -> Any:
+        return self.key < _plain(other)
+
+    def __eq__(self, other: object) -> Any:
+        return self.key == _plain(other)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __neg__(self) -> _Opposite:
+        return _Opposite(-self.key)
+
+
+def _plain(key: Any) -> Any:
+    return key.key if isinstance(key, _Opposite) else key
 
 
 def _near(value: Any, depth: int) -> Any:

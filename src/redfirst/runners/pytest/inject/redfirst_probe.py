@@ -8,6 +8,7 @@ from __future__ import annotations
 import builtins
 import marshal
 import os
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,6 +93,18 @@ def _changer(name: str) -> Any:
     return change
 
 
+def _opposite(value: object, lines: list[int]) -> object:
+    """Only the sort on these lines gets the reversed key. A loose check of the key itself would notice it."""
+    import redfirst_nearby
+
+    function = sys._getframe(1)
+    caller = function.f_back
+    while caller and caller.f_globals.get("__name__") == "heapq":
+        caller = caller.f_back
+    is_sort = caller and caller.f_globals is function.f_globals and caller.f_lineno in lines
+    return redfirst_nearby.opposite(value) if is_sort else value
+
+
 def _defaults(swaps: tuple[tuple[int, object, object], ...]) -> Any:
     def register(function: Any) -> Any:
         _swaps.update((key, (function, place, value)) for key, place, value in swaps if key != _active)
@@ -117,6 +130,7 @@ def install() -> None:
         __redfirst_defaults__=_defaults,
         __redfirst_sized__=_sized,
         __redfirst_near__=_changer("near"),
+        __redfirst_opposite__=_opposite,
         __redfirst_resized__=_changer("resized"),
     )
     os.register_at_fork(after_in_child=_become_child)
