@@ -108,7 +108,7 @@ class Sabotage:
                     BranchRecord(path, branch.line, branch.end, branch.label, self._is_pinned(branch))
                 )
             elif not branch.knockouts:
-                report.unchecked.append(f"{path}:{branch.line}: a test runs it, but it has no safe knock-out")
+                report.unchecked.append(f"{path}:{branch.line}: a test runs it, but it has no knock-out")
             else:
                 report.unchecked.append(f"{path}:{branch.line}: no knock-out of it could be built, or changed anything")
         for mutant in self.probes:

@@ -84,7 +84,7 @@ def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, absentees: Absen
         fact = f"No test runs {what}, but its file lies outside the project's packages"
         return Finding("script-untested", "needs-human", path, branch.line, fact, evidence)
     if not branch.knockouts and (not branch.probes or saboteur.is_in_doubt(mutant)):
-        fact = f"No test is seen to run {what}, and it has no safe knock-out"
+        fact = f"No test is seen to run {what}, and it has no knock-out"
         return Finding("not-checked-here", "needs-human", path, branch.line, fact, evidence)
     if not reached:
         return Finding("code-untested", "refused", path, branch.line, f"No test runs {what}", evidence)
