@@ -77,6 +77,21 @@ def test_a_verify_target_that_installs_is_not_run(shop, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        ("test:\n\tA=1 absent-tool run -m pytest\n", "", "proven"),
+        ("test:\n\tcd . && pytest && false\n", "", "needs-human"),
+        ("verify:\n\tabsent-tool run -m pytest\n", "", "needs-human"),
+        ("test:\n\tpytest\n", "\tabsent-tool .\n", "refused"),
+    ],
+)
+def test_a_guessed_target_is_passed_over_if_it_already_needed_an_absent_tool(shop, before, after, verdict):
+    shop.commit({"Makefile": before.encode()})
+
+    assert shop.write({"Makefile": (before + after).encode()}).append("shop.py", "# more\n").check().verdict == verdict
+
+
 def test_sabotage_calls_pytest_as_the_verify_command_does(project):
     files = {"lib/shop.py": SHOP["shop.py"].replace(">=", ">"), "tests/test_shop.py": SHOP["test_shop.py"]}
     project.commit(files | {"Makefile": b"verify:\n\tPYTHONPATH=lib pytest tests\n"})

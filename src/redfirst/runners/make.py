@@ -15,6 +15,11 @@ def targets(makefile: str) -> dict[str, str]:
     return {name: recipe for names, recipe in rules for name in names.split()}
 
 
+def programs(plan: str) -> set[str]:
+    """The first word of each command that `make --dry-run` prints."""
+    return set(re.findall(r"^(?:\w+=\S* +)*(\w[\w.-]*)(?: |$)", plan.replace("\\\n", ""), re.MULTILINE))
+
+
 def lint_commands(makefile: str) -> list[str]:
     names = ("lint", "typecheck", "type-check", "types", "typing", "mypy")
     return [

@@ -9,7 +9,7 @@ from redfirst.languages.python.source import Source
 
 _IN_CODE = re.compile(
     r"sys\.(platform|version_info|implementation|hexversion)|os\.name|platform\.\w+\(|\w\.(__version__|VERSION)\b"
-    r"|ImportError|ModuleNotFoundError|pragma: [\w. ]*no ?cover|__debug__"
+    r"|ImportError|ModuleNotFoundError|pragma: [\w.<>=! ]*cover\b|__debug__"
     r"|\b(IS_|ON_|_)?(WIN|WINDOWS|MACOS|DARWIN|CYGWIN|PYPY|PY_?[23]\w*|PY(THON)?_?VERSION)\b"
 )
 # `hasattr(x, "new")` may be duck typing or a question about versions. Only a comment tells which.

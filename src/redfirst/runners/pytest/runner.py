@@ -237,7 +237,13 @@ class PytestRunner(Runner):
                     status = (self.workspace.roots[0] / self.folder / path.name).stat()
                     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
         plan = job.execute(["make", "--dry-run", self._target], cwd, env).output
-        return "" if make.INSTALLS.search(plan) else f"make {self._target}"
+        return "" if make.INSTALLS.search(plan) or self._lacks_a_tool(plan, job, env) else f"make {self._target}"
+
+    def _lacks_a_tool(self, plan: str, job: Job, env: dict[str, str]) -> bool:
+        """Then the target was a wrong guess. A tool that the change brings in is the author's to install."""
+        known = re.findall(r"[\w.-]+", "".join(self.workspace.old.text(self.folder + name) for name in make.MAKEFILES))
+        tools = [] if self._target == "verify" else make.programs(plan).intersection(known)
+        return any(job.execute(f"command -v {tool}", self.cwd(job), env).code for tool in tools)
 
     @cached_property
     def _python(self) -> interpreter.Interpreter:
