@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
+from redfirst.languages.base import Tokens
+from redfirst.languages.go.errors import LOGGING, is_error_check, passes_error_on
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.switches import KEY, on_one_line
-from redfirst.languages.grammar.table import HOLE, Edit, Grammar
+from redfirst.languages.grammar.table import HOLE, REACHED, Edit, Grammar, Value
+from redfirst.languages.grammar.tokens import WIDTH, tokens
 
 _ON = f"redfirstOn({KEY})"
 _SCALAR = re.compile(r"bool|string|byte|rune|u?int\d*|float\d+|time\.Duration")
 _LOGICAL = ("==", "!=", "<", "<=", ">", ">=", "&&", "||", "!")
-_ERROR_CHECK = re.compile(r"(\w*[eE]rr\w*) != nil")
 _TYPE_NAMES = ("type_identifier", "package_identifier")
 _BINDERS = ("short_var_declaration", "range_clause", "parameter_declaration", "var_spec")
-_GIVES_UP = re.compile(r"panic\(|os\.Exit\(|\w*[lL]og\w*\.(Fatal|Panic)")
+_DIRECTIVE = re.compile(r"//go:(embed|linkname) .*")
 
 
 class Go(Grammar):
     dialect = "go"
     functions = ("function_declaration", "method_declaration", "func_literal")
     constants = ("const_spec", "var_spec", "type_spec")
+    importers = ("import_spec",)
     blocks = ("block", "statement_list")
     ifs = ("if_statement",)
     loops = ("for_statement",)
@@ -40,10 +44,9 @@ class Go(Grammar):
     nothing = ("nil",)
     equality = ("Equal", "Equals", "Is")
     for_display = re.compile(r"^GoString$")
-    logging = re.compile(
-        r"(?i)(^|\.)\w*log(ger|rus)?\.(\w+\.)*(debug|info|warn(ing)?|error|trace|print|log|msg)(f|ln|w|context)?$"
-        r"|^(t|b|tb)\.(Logf?|Helper)$"
-    )
+    logging = LOGGING
+    asking = re.compile(rf"{Grammar.asking.pattern}|log(ger)?\.(V|GetLevel|Level)$")
+    failing = re.compile(r"\b(\w*[eE]rr\w*(\(\))? != nil|errors\.(Is|As)\w*)\b")
     destructive = re.compile(r"^(os\.Remove(All)?|os\.Truncate|(syscall|unix)\.(Kill|Unlink|Rmdir))$|\.RemoveAll$")
     impossible = re.compile(r"(?i)panic\(.{0,40}(unreachable|impossible|never|not reached|implemented)")
     platform = re.compile(r"\bruntime\.(GOOS|GOARCH|Version)\b")
@@ -51,8 +54,48 @@ class Go(Grammar):
     comparing = re.compile(r"^(strings|bytes|slices)\.(Has(Pre|Suf)fix|Equal(Fold)?|Contains)$")
 
     def respelled(self, node: Node) -> list[Node | str] | None:
+        if node.kind == "interface_type" and not node.parts:
+            return ["any"]
         is_dropped = node.kind == "assignment_statement" and re.match(r"(_\s*,\s*)*_\s*=", node.text)
         return [*node.parts[-1].parts] if is_dropped else None
+
+    def hints(self, node: Node) -> Tokens:
+        """A method with a value for its receiver changes only a copy."""
+        if node.kind not in self.functions:
+            return ()
+        receiver = node.field("receiver")
+        widths = (f"<gives_{kind}>" for kind in _results(node) if WIDTH.fullmatch(kind))
+        return (*["<pointer>"] * bool(receiver and "*" in receiver.text), *widths)
+
+    def literal(self, node: Node) -> Value | None:
+        bare = self.bare(node)
+        is_octal = bare.kind == "int_literal" and re.fullmatch(r"0(_?[0-7])+", bare.text)
+        return int(bare.text, 8) if is_octal else super().literal(node)
+
+    def imported(self, node: Node) -> Iterator[tuple[str, Tokens]]:
+        path, alias = node.parts[-1].text[1:-1], node.field("name")
+        # The name is the package's own choice. By custom it is the path's last word, but for a version or a "go".
+        usual = re.split(r"[/.-]", re.sub(r"([.-]go)?([/.]v\d+)?$", "", path, count=1))[-1]
+        yield (alias.text.strip(".") if alias.text != "_" else "") if alias else usual, tuple(path.split("/"))
+
+    def directives(self, member: Node) -> Iterator[tuple[Node, Tokens]]:
+        specs = list(member.walk(lambda node: node.kind not in (*self.constants, *self.functions)))
+        if member.kind == "const_declaration" and any(
+            not spec.field("value") or "iota" in spec.text for spec in member.parts
+        ):
+            yield member, tokens(self, [member])  # each value depends on its place
+        for spec in (node for node in specs if node.kind == "var_spec"):
+            above = map(spec.source.line, range(spec.line - 1, 0, -1))
+            comments = takewhile(lambda line: line.startswith("//") or not line, above)
+            yield from ((spec, (self.name(spec), *line.split())) for line in comments if _DIRECTIVE.match(line))
+
+    def passes_error_on(self, statement: Node) -> bool:
+        return passes_error_on(self, statement)
+
+    def probe(self, block: Node | None, statements: Sequence[Node]) -> tuple[Node, Edit] | None:
+        if block or statements[0].kind == ":":
+            return (block.children if block else statements)[0], Edit(f"{HOLE} {_ON};", REACHED, "statements")
+        return statements[0], Edit(f"{_ON}; {HOLE}", REACHED, "statements")
 
     def name(self, node: Node) -> str:
         receiver = node.field("receiver")
@@ -66,7 +109,7 @@ class Go(Grammar):
         return super().is_bound(name)
 
     def returned(self, node: Node) -> list[Node]:
-        if not self.is_return(node) or _passes_error_on(node):
+        if not self.is_return(node) or self.passes_error_on(node):
             return []
         values = node.parts[0].parts if node.parts else []
         # With no value to change, the statement stands in, so that its own branch is emptied.
@@ -115,7 +158,7 @@ class Go(Grammar):
             yield Edit(f"func({given}) ({', '.join(types)}) {{ {body} }}({HOLE})", words, form)
 
     def emptied(self, statements: Sequence[Node], function: Node) -> str | None:
-        if _passes_error_on(statements[0]):
+        if self.passes_error_on(statements[0]):
             return None
         types = _results(function)
         if not (types and _may_end(statements[-1], function)):
@@ -131,7 +174,7 @@ class Go(Grammar):
         """Go has no conditional expression, so the switch goes round the nearest condition or statement."""
         if not node.inside(self.functions) or node.inside(("const_declaration", "array_type")):
             return node, text
-        if _passes_error_on(node) or (node.parent and _is_error_check(node.parent)):
+        if self.passes_error_on(node) or (node.parent and is_error_check(self, node.parent)):
             return None
         for host in (node, *node.ancestors()):
             source = host.source.text
@@ -180,22 +223,3 @@ def _is_last(statement: Node, outer: Node) -> bool:
 def _may_end(statement: Node, function: Node) -> bool:
     """Whether it can be what ends the function, so that the compiler would miss a `return` without it."""
     return _is_last(statement, function) and statement.kind not in (*Go.assignments, "defer_statement", "go_statement")
-
-
-def _is_error_check(node: Node) -> bool:
-    """`if err != nil { return …, err }` is what other languages do unseen, so it needs no test of its own."""
-    condition, body = node.field("condition"), node.field("consequence")
-    checked = _ERROR_CHECK.fullmatch(condition.text) if node.kind == "if_statement" and condition else None
-    if not (checked and body and body.parts):
-        return False
-    *before, last = body.parts[0].parts
-    if any(one.kind != "expression_statement" for one in before):
-        return False
-    if last.kind != "return_statement":
-        return bool(_GIVES_UP.match(last.text))
-    return not last.parts or bool(re.search(rf"\b{checked[1]}\b", last.parts[0].parts[-1].text))
-
-
-def _passes_error_on(node: Node) -> bool:
-    block = node.inside(("block",))
-    return bool(block and block.parent and block.parent.field("consequence") is block and _is_error_check(block.parent))

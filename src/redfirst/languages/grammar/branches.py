@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from redfirst.languages.base import Branch, Mutant, Tokens, shorten
+from redfirst.languages.grammar.choices import rivals
 from redfirst.languages.grammar.mutants import dropped, nearby, replaced
 from redfirst.languages.grammar.shape import (
     Arm,
@@ -54,44 +55,88 @@ def branches_of(grammar: Grammar, function: Node, name: str) -> list[Branch]:
             if value := _assigned(grammar, statement):
                 yield from nearby(grammar, value, owner, "assigns")
 
-    def add(arm: Arm, guard: Tokens, owner: Node, *, last: bool, elsewhere: bool) -> None:
+    def add(arm: Arm, branch: Branch, owner: Node, *, last: bool, shadows: bool = False) -> None:
+        """`branch` comes with what its surroundings decide. `shadows` says that it keeps a busy arm from running."""
         head, body = arm
         owner = head if head.kind in grammar.functions else owner
         own = list(own_nodes(grammar, body))
         inner = [(node, one) for node in own for one in arms_of(grammar, node)]
         hidden = {statement for _, one in inner for statement in one.body}
         hidden |= {node for node in scope(grammar, body) if is_definition(grammar, node)}
-        busy = not all(is_idle(grammar, statement) for statement in body)
-        ways = list(dict.fromkeys(knockouts(body, owner, last=last)))[:_MAX_KNOCKOUTS] if busy else []
-        end = body[-1].end_line if body else head.line
-        found.append(
-            Branch(
-                head.line,
-                end,
-                shorten((head.field("name") or head).header),
-                guard + tokens(grammar, body, hidden),
-                ways,
-                elsewhere,
-            )
-        )
-        for node, one in inner:
+        branch.tokens += tokens(grammar, body, hidden)
+        if busy := _is_busy(grammar, arm):
+            branch.knockouts = list(dict.fromkeys(knockouts(body, owner, last=last)))[:_MAX_KNOCKOUTS]
+        if not branch.knockouts and not (body and grammar.passes_error_on(body[0])):
+            # No test can be asked to reach what cannot happen.
+            is_impossible = not busy and any(grammar.impossible.match(grammar.bare(one).text) for one in body)
+            branch.acts = busy or shadows or (_takes_an_error(grammar, arm) and not is_impossible)
+            branch.probes = _probes(grammar, arm) if branch.acts and not is_impossible else []
+        found.append(branch)
+        guards = [_guard(grammar, node, one) for node, one in inner]
+        earlier = rivals(grammar, inner)
+        in_the_way = {
+            at
+            for (_, one), places in zip(inner, earlier, strict=True)
+            if places and _is_busy(grammar, one)
+            for at in places
+        }
+        for at, (node, one) in enumerate(inner):
             is_final = last and node.end == body[-1].end and node.kind in (*grammar.ifs, *grammar.catches)
-            foreign = elsewhere or _is_for_elsewhere(grammar, node, inner)
+            nested = _begun(one, guards[at], elsewhere=branch.elsewhere or _is_for_elsewhere(grammar, node, inner))
+            nested.guard, nested.after = guards[at], tuple(guards[place] for place in earlier[at])
             add(
                 one,
-                _guard(grammar, node, one),
+                nested,
                 owner,
                 last=is_final or one.head.kind in grammar.functions,
-                elsewhere=foreign,
+                shadows=at in in_the_way and not _falls_through(one),
             )
         for node in () if careful else own:
             if node.kind in grammar.ternaries:
-                found.extend(_expression_arms(grammar, node, owner, elsewhere))
+                found.extend(_expression_arms(grammar, node, owner, branch.elsewhere))
 
     elsewhere = any(_chooses_platform(grammar, node) for node in function.ancestors())
     head = tokens(grammar, grammar.defaults(function)) + manner(grammar, function) + intake(grammar, function)
-    add(Arm(function, root), head, function, last=True, elsewhere=elsewhere)
+    whole = Arm(function, root)
+    add(whole, _begun(whole, head, elsewhere=elsewhere), function, last=True)
     return found
+
+
+def _begun(arm: Arm, first: Tokens, *, elsewhere: bool) -> Branch:
+    head, body = arm
+    end = body[-1].end_line if body else head.line
+    return Branch(head.line, end, shorten((head.field("name") or head).header), first, [], elsewhere)
+
+
+def _is_busy(grammar: Grammar, arm: Arm) -> bool:
+    return not all(is_idle(grammar, statement) for statement in arm.body)
+
+
+def _falls_through(arm: Arm) -> bool:
+    """A label that shares the body of the next."""
+    return not arm.body and arm.head.kind.startswith("switch_") and arm.head.children[-1].kind == ":"
+
+
+def _takes_an_error(grammar: Grammar, arm: Arm) -> bool:
+    head = arm.head
+    test = head.field("condition") or head.field("pattern") if head.kind in (*grammar.ifs, *grammar.cases) else None
+    return head.kind in grammar.catches or bool(test and grammar.failing.search(test.text))
+
+
+def _probes(grammar: Grammar, arm: Arm) -> list[Mutant]:
+    head, body = arm
+    if head.kind == "else" and head.parent:
+        head = head.parent.field("alternative") or head
+    # Of the blocks in an `if`, only the first is its own. Kotlin puts some braces straight into the head.
+    near = head.walk(lambda node: node is head or node.kind in grammar.blocks)
+    braced = (node for node in near if (node is head or node.kind in grammar.blocks) and node.part("{"))
+    block = next(braced, None)
+    if block and not all(map(block.holds, body)):
+        block = None
+    if not (probe := grammar.probe(block, body or ([] if block else head.children[-1:]))):
+        return []
+    node, edit = probe
+    return [Mutant(node.source.path, node.span(), edit.replacement, edit.words, edit.form)]
 
 
 def _guard(grammar: Grammar, node: Node, arm: Arm) -> Tokens:
@@ -144,6 +189,8 @@ def _expression_arms(grammar: Grammar, node: Node, owner: Node, elsewhere: bool)
     if not (condition and first and second):
         return
     elsewhere = elsewhere or _chooses_platform(grammar, node)
-    for arm, other, guard in ((first, second, tokens(grammar, [condition])), (second, first, ("else",))):
+    asked = tokens(grammar, [condition])
+    for arm, other, guard, after in ((first, second, asked, ()), (second, first, ("else",), (asked,))):
         ways = [*nearby(grammar, arm, owner, "gives"), *replaced(grammar, arm, other.text)]
-        yield Branch(arm.line, arm.end_line, shorten(node.text), guard + tokens(grammar, [arm]), ways, elsewhere)
+        meaning = guard + tokens(grammar, [arm])
+        yield Branch(arm.line, arm.end_line, shorten(node.text), meaning, ways, elsewhere, guard=guard, after=after)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from redfirst.languages.base import STUB_WORDS, Code, Function, Mark, SignKind, lines_of, shorten, touches
 from redfirst.languages.grammar.branches import branches_of
 from redfirst.languages.grammar.mutants import fine_mutants
+from redfirst.languages.grammar.outside import read_imports, read_rest
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import Grammar, Value
 from redfirst.languages.grammar.tokens import manner, spelled, tokens
@@ -50,6 +51,8 @@ def read_code(grammar: Grammar, path: str, content: bytes, lines: Sequence[range
 
     visit(source.root, "", nested=False)
     source.check(lambda first, last: touches(lines, first, last) or touches(lines_of(code.functions), first, last))
+    code.imports, code.rest = read_imports(grammar, source.root, lines)
+    code.rest += read_rest(grammar, source.root, lines)
     for node in filter(wanted, source.root.walk(wanted)):
         if grammar.detects_tests(node):
             code.signs.append(("detects-tests", node.mark(spelled(grammar, node))))

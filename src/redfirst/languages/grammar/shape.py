@@ -86,9 +86,18 @@ def is_idle(grammar: Grammar, statement: Node) -> bool:
     if grammar.is_silent(node) or grammar.is_logging(statement) or grammar.impossible.match(node.text):
         return True
     if node.kind in (*grammar.ifs, *grammar.loops):
-        arms = [arm for part in own_nodes(grammar, [node]) for arm in arms_of(grammar, part)]
-        return all(is_idle(grammar, inner) for arm in arms for inner in arm.body)
+        head = list(own_nodes(grammar, [node]))
+        inside = (inner for part in head for arm in arms_of(grammar, part) for inner in arm.body)
+        return all(is_idle(grammar, inner) for inner in inside) and not _does_something(grammar, head)
     return node.text == ";" or grammar.must_stay(statement) or is_definition(grammar, node)
+
+
+def _does_something(grammar: Grammar, head: Sequence[Node]) -> bool:
+    """Whether the head of an `if` or a loop has a call, or sets more than a counter of its own."""
+    counters = {node.text for node in head if not node.children and grammar.is_bound(node)}
+    calls = [node for node in head if node.kind in grammar.calls]
+    targets = (node.parts[0].text for node in head if node.kind in grammar.assignments)
+    return not (all(grammar.asking.search(grammar.callee(call)) for call in calls) and counters.issuperset(targets))
 
 
 def is_destructive(grammar: Grammar, node: Node) -> bool:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from redfirst.languages.base import Strength
+from redfirst.languages.base import Strength, Tokens
 from redfirst.languages.grammar.source import Node, Source
 
 Kinds = tuple[str, ...]
 Value = str | int | float | bool
 HOLE = "«»"  # in a replacement: the text that it replaces
+REACHED = "this branch is reached"  # the words of a probe
 NEVER = re.compile(r"(?!)")
 
 
@@ -36,6 +37,8 @@ class Grammar:
     functions: Kinds = ()  # with lambdas. One without a name is a branch of the function around it
     classes: Kinds = ()  # whatever lends its name to the functions inside
     constants: Kinds = ()  # a name and its value, outside functions
+    members: Kinds = ()  # the bodies of classes and modules
+    importers: Kinds = ()  # what may bind a name from another file
     blocks: Kinds = ()  # mere wrappers of statements, such as braces and `else` clauses
     ifs: Kinds = ()  # with the fields condition, consequence and alternative
     ternaries: Kinds = ()  # with the same fields
@@ -63,6 +66,9 @@ class Grammar:
     equality: Kinds = ("equals",)  # the methods that define it
     for_display = NEVER  # names of functions that sabotage leaves alone
     logging = re.compile(r"(?i)(^|[._])(get)?log(ger|ging)?\.(debug|info|warn(ing)?|error|trace|log|fine)\w?$")
+    # Calls that only help to decide whether to log.
+    asking = re.compile(r"(?i)(^|\.)(is\w+enabled|isLoggable|(log_)?enabled|len|size|is_?(not)?empty|cfg)$")
+    failing = NEVER  # in the head of an arm that is taken on an error, where errors are values
     destructive = NEVER  # dotted names of calls
     impossible = NEVER  # the start of a statement that marks what cannot happen, or is not written yet
     platform = NEVER  # in a guard that chooses between platforms
@@ -120,6 +126,13 @@ class Grammar:
         """The nodes and tokens that stand for it, if it is one of two spellings that linters switch between."""
         return None
 
+    def hints(self, node: Node) -> Tokens:
+        """Tokens for what a node means beyond its parts. For a function: what its head does to any body.
+
+        An edit of a lower-case `<mark>` alone is put to a human, and is not refused.
+        """
+        return ()
+
     def conditions(self, node: Node) -> list[Node]:
         """What decides at build time whether it is there at all."""
         return []
@@ -172,9 +185,27 @@ class Grammar:
             self.logging.search(self.callee(node))
         )
 
+    def passes_error_on(self, statement: Node) -> bool:
+        """Whether its arm only does what an exception would do unseen. Such an arm needs no test."""
+        return False
+
     def is_excluded(self, node: Node) -> bool:
         """A part of the file that is not product code, such as an inline test module."""
         return False
+
+    # What lies outside functions.
+
+    def imported(self, node: Node) -> Iterator[tuple[str, Tokens]]:
+        """Each name that one of `importers` binds, with its source. "" for a wildcard, or an import for its effect."""
+        yield from ()
+
+    def is_described(self, node: Node) -> bool:
+        """Whether `Code.rest` can leave it out: it is among the names or imports, or changes nothing that runs."""
+        return node.kind in self.constants and bool(self.name(node))
+
+    def directives(self, member: Node) -> Iterator[tuple[Node, Tokens]]:
+        """What matters in a member of a file or class, though its tokens leave it out."""
+        yield from ()
 
     # How to spell a mutant. Statement mutants have the form "statements".
 
@@ -185,6 +216,11 @@ class Grammar:
     def emptied(self, statements: Sequence[Node], function: Node) -> str | None:
         """What stands in for these statements. None if they cannot go."""
         return ""
+
+    def probe(self, block: Node | None, statements: Sequence[Node]) -> tuple[Node, Edit] | None:
+        """A switch that shows whether an arm runs. `block` holds its braces, if it has any. An empty arm without
+        braces comes with the last token of its head for a statement."""
+        raise NotImplementedError
 
     def must_stay(self, statement: Node) -> bool:
         """A first or last statement that emptying leaves in place, such as `super()`."""

@@ -12,6 +12,7 @@ _TEST_MODE = re.compile(r"\benv\.(NODE_ENV|MODE)\s*[!=]==?\s*[\"'`]test[\"'`]|\b
 
 def read_code(path: str, content: bytes, lines: Sequence[range]) -> Code:
     found = code.read_code(JS, path, content, lines)
+    found.late = True
     for number, line in enumerate(content.decode(errors="replace").split("\n"), 1):
         if (mode := _TEST_MODE.search(line.partition("//")[0])) and touches(lines, number, number):
             found.signs.append(("test-mode", Mark(number, line.strip(), mode[1] or mode[0])))

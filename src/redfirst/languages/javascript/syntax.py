@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from redfirst.languages.base import MEMBER, Tokens
 from redfirst.languages.grammar.source import Node, Source
-from redfirst.languages.grammar.table import HOLE, Edit, Grammar
+from redfirst.languages.grammar.table import HOLE, REACHED, Edit, Grammar
+from redfirst.languages.javascript.imports import imported
 
 _DIALECTS = {"ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "tsx"}
 _NAMED_BY = {
@@ -19,6 +21,7 @@ _ANSWERS = re.compile(
 )
 # `return next()` is there for what it does. Nobody reads its result.
 _HANDS_OVER = re.compile(rf"{_ANSWERS.pattern}|next|reject|dispatch|(this\.)?(set|on)[A-Z]\w*")
+_SHORTHANDS = {"shorthand_property_identifier": "<pair>", "shorthand_property_identifier_pattern": "<pair_pattern>"}
 _DOTTED = re.compile(r"[\w$.]+")
 _SCALARS = ("number", "string", "template_string", "true", "false", "unary_expression", "object")
 
@@ -30,6 +33,8 @@ class Syntax(Grammar):
     )
     classes = ("class_declaration", "abstract_class_declaration", "class")
     constants = ("variable_declarator", "field_definition", "public_field_definition")
+    members = ("class_body",)
+    importers = ("import_statement", "variable_declarator")
     blocks = ("statement_block", "else_clause")
     ifs = ("if_statement",)
     ternaries = ("ternary_expression",)
@@ -52,6 +57,7 @@ class Syntax(Grammar):
         *("import_statement", "type_annotation", "type_arguments", "type_parameters", "type_predicate_annotation"),
         *("asserts_annotation", "interface_declaration", "type_alias_declaration", "ambient_declaration"),
         *("function_signature", "accessibility_modifier", "override_modifier", "empty_statement"),
+        *("method_signature", "abstract_method_signature", "index_signature", "implements_clause"),
     )
     transparent = (
         *("parenthesized_expression", "expression_statement", "non_null_expression", "type_assertion", *_CASTS),
@@ -66,7 +72,7 @@ class Syntax(Grammar):
 
     nothing = ("null", "undefined")
     equality = ("equals", "isEqual", "asymmetricMatch")
-    for_display = re.compile(r"inspect|toStringTag")
+    for_display = re.compile(r"^\[?(k?[iI]nspect(Custom|Symbol)?|customInspect\w*|custom\W*|toStringTag)\]$")  # symbols
     logging = re.compile(rf"{Grammar.logging.pattern}|^console\.(debug|info|warn|error|trace|log)$|^(debug|log)$")
     destructive = re.compile(
         r"(^|\.)((rm|rmdir|unlink|rimraf|emptyDir)(Sync)?|removeSync|dropDatabase|flush(all|All|db|Db))$"
@@ -115,6 +121,44 @@ class Syntax(Grammar):
         return (node.kind == "?" and parent.kind == "optional_parameter") or (
             node.kind == "jsx_text" and node.text.isspace() and "\n" in node.text
         )
+
+    def respelled(self, node: Node) -> list[Node | str] | None:
+        if node.kind in _SHORTHANDS and node.parent and node.parent.kind in ("object", "object_pattern"):
+            return [_SHORTHANDS[node.kind], MEMBER, node.text, node.text, ";"]
+        if node.kind in _SHORTHANDS:
+            return [MEMBER, node.text]
+        is_key = node.kind == "string" and node.parent is not None and node.parent.field("key") is node
+        return [MEMBER, node.text[1:-1]] if is_key and node.text[1:-1].isidentifier() else None
+
+    def hints(self, node: Node) -> Tokens:
+        if node.kind == "method_definition":
+            words = (word for child in node.children if not child.named for word in child.kind.split())
+            return tuple(f"<{word}>" for word in words if word in ("get", "set", "static"))
+        if node.kind == "arrow_function" and self.name(node):
+            inside = node.walk(lambda part: part.kind == node.kind or part.kind not in self.functions)
+            return ("<outer_this>",) * any(not one.children and one.text in ("this", "arguments") for one in inside)
+        if node.kind == "object" and _is_argument(node):
+            # The callee chose these keys. In quotes, they are not taken for functions that were merely renamed.
+            values = (part.field("value") or part for part in node.parts)
+            return tuple(repr(self.name(value)) for value in values if value.kind in self.functions)
+        return ()
+
+    def imported(self, node: Node) -> Iterator[tuple[str, Tokens]]:
+        return imported(node)
+
+    def is_described(self, node: Node) -> bool:
+        if node.kind == "assignment_expression":
+            return node.parts[-1].kind in self.functions
+        if node.kind in ("export_statement", "export_specifier"):
+            return node.part("type") is not None
+        return super().is_described(node) or (node.kind == "variable_declarator" and any(imported(node)))
+
+    def probe(self, block: Node | None, statements: Sequence[Node]) -> tuple[Node, Edit] | None:
+        if block or self.is_value(statements[0]):
+            return block or statements[0], Edit(HOLE, REACHED, "entry")
+        # The switch puts braces round it, which would hide what it declares.
+        node = next((one for one in statements if one.kind.endswith("_statement")), None)
+        return (node, Edit(HOLE, REACHED, "statements")) if node else None
 
     def is_value(self, statement: Node) -> bool:
         return statement.parent is not None and statement.parent.kind == "arrow_function"
@@ -180,6 +224,13 @@ class Syntax(Grammar):
 
     def may_be_default(self, function: Node) -> bool:
         return function.kind == "method_definition"
+
+
+def _is_argument(node: Node) -> bool:
+    around = (
+        outer.kind for outer in node.ancestors() if outer.kind not in ("object", "pair", "array", *JS.transparent)
+    )
+    return next(around, "") == "arguments"
 
 
 def _holds_names(node: Node) -> bool:

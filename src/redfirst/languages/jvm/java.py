@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from redfirst.languages.base import Tokens
 from redfirst.languages.grammar import code
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.table import HOLE, Claim, Edit
@@ -12,6 +13,7 @@ from redfirst.languages.jvm import assertions, harness, table
 from redfirst.languages.jvm.table import Jvm
 
 _PRIMITIVES = ("boolean", "byte", "short", "char", "int", "long", "float", "double")
+_BOXES = ("Boolean", "Byte", "Short", "Character", "Integer", "Long", "Float", "Double")
 _NUMBERS = {"short", "int", "long", "float", "double"}
 # Appended to a mutated file, so that it compiles with no change to the build.
 _BRIDGE = """
@@ -41,6 +43,8 @@ class Java(Jvm):
     )
     classes = ("class_declaration", "record_declaration", "enum_declaration", "interface_declaration", "enum_constant")
     constants = ("variable_declarator",)
+    members = ("class_body", "interface_body", "enum_body_declarations", "annotation_type_body")
+    importers = ("import_declaration",)
     blocks = ("block", "constructor_body")
     ifs = ("if_statement",)
     ternaries = ("ternary_expression",)
@@ -78,6 +82,15 @@ class Java(Jvm):
         if parent and parent.kind in (*self.declarations, "formal_parameter", "enhanced_for_statement"):
             return node.kind == "modifiers" or (parent.field("type") is node and not WIDTH.fullmatch(node.text))
         return node.kind in self.silent
+
+    def hints(self, node: Node) -> Tokens:
+        """`==` compares boxed numbers by identity."""
+        compares = node.kind in self.functions and re.search(r"[=!]=(?!\s*null)", node.text)
+        kinds = (kind.text for one in self.parameters(node) if (kind := one.field("type"))) if compares else ()
+        return (*super().hints(node), *("<boxed>" for kind in kinds if kind in _BOXES))
+
+    def may_be_statement(self, node: Node) -> bool:
+        return node.named and not self.is_value(node)
 
     def is_value(self, statement: Node) -> bool:
         parent = statement.parent

@@ -30,6 +30,8 @@ class Kotlin(Jvm):
     functions = ("function_declaration", "getter", "setter", "lambda_literal", "anonymous_function", *_UNNAMED)
     classes = ("class_declaration", "object_declaration")
     constants = ("property_declaration",)
+    members = ("class_body",)
+    importers = ("import_header",)
     blocks = ("function_body", "statements", "control_structure_body")
     ifs = ("if_expression",)
     loops = ("for_statement", "while_statement", "do_while_statement")

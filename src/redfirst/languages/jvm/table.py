@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from redfirst.languages.base import Mutant
+from redfirst.languages.base import Mutant, Tokens
 from redfirst.languages.grammar.edits import weave
 from redfirst.languages.grammar.shape import scope
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.switches import key_of
-from redfirst.languages.grammar.table import HOLE, Edit, Grammar
+from redfirst.languages.grammar.table import HOLE, REACHED, Edit, Grammar
+from redfirst.languages.grammar.tokens import spelled
 
 SUPPRESSION = re.compile(r"@Suppress(Warnings|FBWarnings|Lint)?\([^()]*\)|//\s*(NOSONAR|NOPMD|CHECKSTYLE:OFF).*")
+# Annotations for the compiler, a linter or the reader.
+_ADVICE = re.compile(r"Override|Deprecated|Suppress\w*|SafeVarargs|FunctionalInterface|Nullable|OptIn")
 
 
 def switch_of(mutant: Mutant) -> int:
@@ -75,6 +78,41 @@ class Jvm(Grammar):
         named = (*(part for part in written if part.text.startswith("@")), *listed)
         found = ((re.match(r"@?([\w.:]+)", part.text), part) for part in named)
         return {re.split(r"[.:]", name[1])[-1]: part for name, part in found if name}
+
+    def hints(self, node: Node) -> Tokens:
+        modifiers = node.part("modifiers") if node.kind in self.functions else None
+        return ("<synchronized>",) * bool(
+            modifiers and (modifiers.part("synchronized") or "Synchronized" in self.annotations(node))
+        )
+
+    def imported(self, node: Node) -> Iterator[tuple[str, Tokens]]:
+        written = re.sub(r"^import\s+(static\s+)?|(?s:/[/*].*)", "", node.text)
+        path, *alias = re.split(r"\sas\s", written)
+        if parts := tuple(re.findall(r"\w+|\*", path)):
+            yield alias[0].strip("`; \t\r\n") if alias else parts[-1].strip("*"), parts
+
+    def is_described(self, node: Node) -> bool:
+        advises = node.kind.endswith("annotation") and _ADVICE.match(node.text, 1)
+        return bool(advises) or super().is_described(node)
+
+    def directives(self, member: Node) -> Iterator[tuple[Node, Tokens]]:
+        """The annotations of a function and its parameters, such as a route or a validation rule."""
+        if member.kind in self.functions:
+            for node in member.walk(lambda part: part.kind not in self.blocks and not part.kind.endswith("annotation")):
+                if node.kind.endswith("annotation") and not self.is_described(node):
+                    yield node, (self.name(member), spelled(self, node))
+
+    def probe(self, block: Node | None, statements: Sequence[Node]) -> tuple[Node, Edit] | None:
+        free = (one for one in statements if "constructor" not in one.kind and self.leaf(one) != "contract")
+        first = next(free, None)  # those two have to come first
+        if first and first.parent and not block and first.parent.kind != "switch_block_statement_group":
+            # With no braces there is room for one statement. A `throw` in its place compiles wherever it did.
+            return (first, Edit(self.other_error, REACHED, "statements")) if self.may_be_statement(first) else None
+        node = first or (block and block.children[-1])
+        return (node, Edit(HOLE, REACHED, "entry")) if node and node.kind != ":" else None
+
+    def may_be_statement(self, node: Node) -> bool:
+        return node.named
 
     def chain(self, call: Node) -> list[Node]:
         """The calls that lead up to it, the first first."""

@@ -27,16 +27,19 @@ _BUILD = re.compile(r"(?:#\[cfg|cfg!)\((?:(?:all|any|not)\(|[^()]*,\s*)*\b(test|
 
 def read_code(path: str, source: bytes, lines: Sequence[range]) -> Code:
     found = code.read_code(_GRAMMAR, path, source, lines)
+    root = _GRAMMAR.parse(path, source).root if b"cfg" in source else None
+    if root and (gated_lines := _under_a_touched_cfg(root, lines)):
+        found.functions = code.read_code(_GRAMMAR, path, source, gated_lines).functions
     for function in found.functions:
         function.mutants = [mutant for mutant in function.mutants if PROBE not in mutant.replacement]
         for branch in function.branches:
             branch.knockouts = [replace(m, form="probe") if PROBE in m.replacement else m for m in branch.knockouts]
-    if b"cfg" not in source:
+    if not root:
         return found
-    root = _GRAMMAR.parse(path, source).root
+    read = gated_lines or lines
 
     def wanted(node: Node) -> bool:
-        return node.kind == "attribute_item" or (touches(lines, node.line, node.end_line) and not is_test_item(node))
+        return node.kind == "attribute_item" or (touches(read, node.line, node.end_line) and not is_test_item(node))
 
     nodes = [node for node in root.walk(wanted) if wanted(node) and node.kind != "attribute_item"]
     found.signs += (("test-mode", mark) for node in nodes for mark in _by_build(node, lines))
@@ -44,6 +47,18 @@ def read_code(path: str, source: bytes, lines: Sequence[range]) -> Code:
     for branch in (branch for function in found.functions for branch in function.branches):
         branch.elsewhere |= any(node.line <= branch.line <= node.end_line for node in gated)
     return found
+
+
+def _under_a_touched_cfg(root: Node, lines: Sequence[range]) -> list[range]:
+    """`lines` with the whole of each `impl` or `mod` whose `cfg` they touch. Empty if there is none."""
+    added = [
+        range(node.line, node.end_line + 1)
+        for _, node in items(root)
+        if node.part("declaration_list") and not is_test_item(node)
+        if any(touches(lines, one.line, node.line) for one in _GRAMMAR.conditions(node))
+    ]
+    numbers = {number for one in (*lines, *added) for number in one or (one.start - 1, one.start)} if added else ()
+    return [range(number, number + 1) for number in sorted(numbers)]
 
 
 def _by_build(node: Node, lines: Sequence[range]) -> Iterator[Mark]:

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from redfirst.languages.base import Tokens
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.switches import KEY, on_one_line
-from redfirst.languages.grammar.table import HOLE, Edit, Grammar
+from redfirst.languages.grammar.table import HOLE, REACHED, Edit, Grammar
 from redfirst.languages.rust.formats import with_arguments_apart
+from redfirst.languages.rust.imports import imported
+from redfirst.languages.rust.inference import steering
 from redfirst.languages.rust.items import attributes, helpers_at, is_test_item, name_of
 from redfirst.languages.rust.near import nudge
 
@@ -20,6 +23,14 @@ _NO_RESULT = re.compile(r"(\w+::)*(fmt::Result|\w*Result<\(\).*)")
 _SCALAR = re.compile(r"(Option<|(\w+::)*Result<)?(bool|char|[iuf](\d+|size)|String|&('\w+ )?str)\b.*", re.DOTALL)
 _CONSTANT = re.compile(r"(\w+::)*[A-Z]\w*(\((\w+::)*[A-Z]\w*\))?")
 _NOT_AT_RUN_TIME = ("const_item", "static_item", "const_block", "enum_item", "array_type", "type_arguments")
+# For the compiler's warnings, its optimiser or the docs.
+_ADVICE = re.compile(
+    r"#!?\[\s*(cfg_attr\(\s*(docs?(rs|_cfg)?|test)|allow|warn|deny|forbid|expect|doc|inline|cold|must_use|deprecated"
+    r"|track_caller|rustfmt|clippy)\b"
+)
+_ONLY_DECLARED = ("impl_item", "trait_item", "mod_item", "foreign_mod_item", "extern_crate_declaration")
+_SIGNATURES = ("function_signature_item", "associated_type")
+_VERBATIM = ("type_item", "macro_definition")  # tokens leave out type arguments and macros
 PROBE = f"::on({KEY}); {HOLE}"
 _QUIET = "#[allow(warnings, unused, unreachable_patterns, irrefutable_let_patterns)]"
 
@@ -29,6 +40,8 @@ class Rust(Grammar):
     functions = ("function_item", "closure_expression")
     classes = ("impl_item", "trait_item", "mod_item")
     constants = ("const_item", "static_item", "struct_item", "enum_item")
+    members = ("declaration_list",)
+    importers = ("use_declaration",)
     blocks = ("block", "else_clause")
     ifs = ("if_expression",)
     loops = ("for_expression", "while_expression", "loop_expression")
@@ -55,6 +68,8 @@ class Rust(Grammar):
     nothing = ()
     equality = ("eq",)
     logging = re.compile(r"^((log|tracing)\.)?(trace|debug|info|warn|error)$|^(eprintln|dbg|debug_assert\w*)$")
+    asking = re.compile(rf"{Grammar.asking.pattern}|^matches$|\.is_(ok|err|some|none)$")
+    failing = re.compile(r"^(let )?Err\(|\.is_err\(\)")
     destructive = re.compile(r"(^|\.)(remove_(file|dir|dir_all)|libc\.(kill|unlink))$")
     impossible = re.compile(r"(unreachable|todo|unimplemented)!|(\w+::)*unreachable_unchecked")
     platform = re.compile(r"\bcfg!?\(.*\b(windows|unix|target_\w+|feature)\b|is_\w+_feature_detected!")
@@ -78,6 +93,42 @@ class Rust(Grammar):
 
     def respelled(self, node: Node) -> list[Node | str] | None:
         return with_arguments_apart(node)
+
+    def hints(self, node: Node) -> Tokens:
+        if node.kind == "let_declaration":
+            return steering(node.field("type"), node.field("value"))
+        if node.kind != "function_item":
+            return ()
+        changes_a_copy = any(re.match(r"mut\s+self\b", one.text) for one in super().parameters(node))
+        return (*["<own_self>"] * changes_a_copy, *steering(node.field("return_type"), node.field("body")))
+
+    def is_logging(self, statement: Node) -> bool:
+        return self.bare(statement).kind == "macro_invocation" and super().is_logging(statement)
+
+    def passes_error_on(self, statement: Node) -> bool:
+        return _passes_error_on(statement)
+
+    def imported(self, node: Node) -> Iterator[tuple[str, Tokens]]:
+        return imported(node.parts[-1])
+
+    def is_described(self, node: Node) -> bool:
+        return node.kind in (*_ONLY_DECLARED, *_SIGNATURES, *_VERBATIM) or super().is_described(node)
+
+    def directives(self, member: Node) -> Iterator[tuple[Node, Tokens]]:
+        if member.kind in _VERBATIM:
+            yield member, _words(member)
+        for node in member.walk(lambda part: part.kind not in (*self.members, "block", "token_tree")):
+            if node.kind.endswith("attribute_item") and not _ADVICE.match(node.text) and node.parent:
+                later = (one for one in node.parent.parts if one.start >= node.end and one.kind != node.kind)
+                target = next(later, node) if node.kind == "attribute_item" else node
+                if not self.is_excluded(target):
+                    yield node, (*_words(node), name_of(target))
+
+    def probe(self, block: Node | None, statements: Sequence[Node]) -> tuple[Node, Edit] | None:
+        node = block.part("{") if block else statements[0]
+        if not node or _is_constant(node):
+            return None
+        return node, Edit(f"{HOLE} {helpers_at(node)}::on({KEY});" if block else _probe(node), REACHED, "statements")
 
     def conditions(self, node: Node) -> list[Node]:
         marks = node.parts if node.kind == "match_arm" else attributes(node)
@@ -175,6 +226,10 @@ class Rust(Grammar):
             else ()
         )
         return [node.text for node in arms if node.text != value.text and _user(node) is _user(value)]
+
+
+def _words(node: Node) -> Tokens:
+    return tuple(re.findall(r"\w+|[^\s,]", re.sub(r"(?m)^\s*//.*", "", node.text)))
 
 
 def _probe(node: Node) -> str:
