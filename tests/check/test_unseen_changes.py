@@ -102,6 +102,7 @@ def test_a_branch_that_matters_without_a_knockout_can_be_seen_to_run(suffix, bod
     ("suffix", "body"),
     [
         ("go", "if debug { log.Print(1) }; g()"),
+        ("go", "switch { case a: fallthrough\ncase b: g() }"),
         ("go", "if err := g(); err != nil { panic(err) }; os.Remove(p)"),
         ("java", "if (log.isDebugEnabled()) log.debug(1); else log.info(1);"),
         ("java", "try { g(); } catch (E e) { throw new AssertionError(e); }"),
@@ -126,6 +127,7 @@ def test_logging_and_what_cannot_happen_need_no_test(suffix, body):
         ("go", "catalog.Print(1)", True),
         ("rs", "error(404);", True),
         ("go", "s.accessLog.Print(1); slog.Info(2)", False),
+        ("go", "if IsDebugging() { log.Print(s) }", False),
         ("go", "if len(s) > 0 { log.Print(s) }", False),
         ("java", "if (log.isDebugEnabled()) log.debug(1);", False),
         ("rs", 'if log_enabled!(Debug) { error!("a"); }', False),
@@ -307,6 +309,7 @@ def test_what_lies_outside_functions_is_marked(suffix, template, old, new):
             "ts",
             "export interface I { a: 1 } export type { T }; abstract class A<T> implements I { abstract f(): T }",
         ),
+        ("ts", "export namespace N { export type T = 1 }"),
         ("go", 'package f\nimport "a"\nconst A = 1\nvar b = 2\ntype T struct{}\nfunc f() { g() }\n'),
         ("rs", "use a::B; mod m; #[inline] pub fn f() {} impl T for S { fn f() {} } #[cfg(test)] mod t { q!(); }"),
         ("java", "package a; import a.B; public final class A { @Override public void f() { g(); } }"),

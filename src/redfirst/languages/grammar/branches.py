@@ -114,7 +114,9 @@ def _is_busy(grammar: Grammar, arm: Arm) -> bool:
 
 def _falls_through(arm: Arm) -> bool:
     """A label that shares the body of the next."""
-    return not arm.body and arm.head.kind.startswith("switch_") and arm.head.children[-1].kind == ":"
+    if arm.body:
+        return arm.body[-1].kind == "fallthrough_statement"
+    return arm.head.kind.startswith("switch_") and arm.head.children[-1].kind == ":"
 
 
 def _takes_an_error(grammar: Grammar, arm: Arm) -> bool:

@@ -67,7 +67,9 @@ class Grammar:
     for_display = NEVER  # names of functions that sabotage leaves alone
     logging = re.compile(r"(?i)(^|[._])(get)?log(ger|ging)?\.(debug|info|warn(ing)?|error|trace|log|fine)\w?$")
     # Calls that only help to decide whether to log.
-    asking = re.compile(r"(?i)(^|\.)(is\w+enabled|isLoggable|(log_)?enabled|len|size|is_?(not)?empty|cfg)$")
+    asking = re.compile(
+        r"(^|\.)(?i:is\w+enabled|isLoggable|(log_)?enabled|(is_?)?(debug|verbose)\w*|len|size|is_?(not)?empty|cfg)$"
+    )
     failing = NEVER  # in the head of an arm that is taken on an error, where errors are values
     destructive = NEVER  # dotted names of calls
     impossible = NEVER  # the start of a statement that marks what cannot happen, or is not written yet

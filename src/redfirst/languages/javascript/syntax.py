@@ -149,6 +149,8 @@ class Syntax(Grammar):
     def is_described(self, node: Node) -> bool:
         if node.kind == "assignment_expression":
             return node.parts[-1].kind in self.functions
+        if node.kind == "identifier":
+            return node.parent is not None and node.parent.kind == "internal_module"
         if node.kind in ("export_statement", "export_specifier"):
             return node.part("type") is not None
         return super().is_described(node) or (node.kind == "variable_declarator" and any(imported(node)))

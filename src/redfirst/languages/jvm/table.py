@@ -14,7 +14,7 @@ from redfirst.languages.grammar.tokens import spelled
 
 SUPPRESSION = re.compile(r"@Suppress(Warnings|FBWarnings|Lint)?\([^()]*\)|//\s*(NOSONAR|NOPMD|CHECKSTYLE:OFF).*")
 # Annotations for the compiler, a linter or the reader.
-_ADVICE = re.compile(r"Override|Deprecated|Suppress\w*|SafeVarargs|FunctionalInterface|Nullable|OptIn")
+_ADVICE = re.compile(r"Override|Deprecated|Suppress\w*|SafeVarargs|FunctionalInterface|Nullable|OptIn|JvmOverloads")
 
 
 def switch_of(mutant: Mutant) -> int:
