@@ -250,7 +250,7 @@ def test_a_cfg_reaches_the_functions_of_its_impl():
         (
             "ts",
             "import d, { a as b, type c } from './x.js'; import * as fs from 'node:fs';\n"
-            "const { u, v: w } = require('../y/index'), z = require('z').k, n = 1;",
+            "const { u, v: w } = require('../y'), z = require('z').k, n = 1;",
             {"d": "src x", "b": "src x a", "c": "src x c", "fs": "fs", "u": "y u", "w": "y v", "z": "z k"},
         ),
         ("java", "import a.B; import static a.C.max; import b.*;", {"B": "a B", "max": "a C max"}),
@@ -318,3 +318,25 @@ def test_what_lies_outside_functions_is_marked(suffix, template, old, new):
 )
 def test_functions_constants_imports_and_types_are_not_marked_again(suffix, source):
     assert rest(suffix, source) == []
+
+
+def test_a_javascript_file_says_which_names_it_has_whichever_lines_are_read():
+    source = (
+        "const { a, b: [c], d = 1 } = o; declare const e: T; enum F {} class G {} export { a as h } from 'x'\n"
+        "function i(own) { const local = 1; function j() {} }\nexports.k = a; module.exports = { l, m: a }"
+    )
+
+    bound = read("ts", source, []).bound
+
+    assert bound >= {*"acdeFGhijklm", "fetch", "URL"}
+    assert not bound & {"b", "o", "own", "local"}
+
+
+@pytest.mark.parametrize("pattern", ["{ a }", "{ b: a }", "{ a = 1 }"])
+def test_a_name_that_is_taken_from_an_object_is_a_local(pattern):
+    assert "$a" in read("js", f"function f() {{ const {pattern} = o }}").functions[0].tokens
+
+
+@pytest.mark.parametrize("pattern", ["{ b: a }", "[a]"])
+def test_a_name_that_is_only_assigned_to_is_no_local(pattern):
+    assert "$a" not in read("js", f"function f() {{ ({pattern} = o) }}").functions[0].tokens

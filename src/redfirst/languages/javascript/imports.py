@@ -48,4 +48,4 @@ def _module(node: Node, written: str) -> Tokens:
     if not written.startswith("."):
         return (written.removeprefix("node:"),)
     path = posixpath.normpath(posixpath.join(posixpath.dirname(node.source.path), written))
-    return tuple(re.sub(r"(/index)?(\.[cm]?[jt]sx?)?$", "", path, count=1).split("/"))
+    return tuple(re.sub(r"\.[cm]?[jt]sx?$", "", path).split("/"))

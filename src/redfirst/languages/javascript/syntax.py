@@ -67,6 +67,7 @@ class Syntax(Grammar):
         *(("variable_declarator", "name"), ("for_in_statement", "left"), ("catch_clause", "parameter")),
         *(("required_parameter", "pattern"), ("optional_parameter", "pattern"), ("arrow_function", "parameter")),
         *(("formal_parameters", ""), ("array_pattern", ""), ("rest_pattern", ""), ("assignment_pattern", "left")),
+        ("pair_pattern", "value"),
     )
     noise = ("const", "let", "var", "as", "satisfies", "readonly")
 
@@ -112,6 +113,11 @@ class Syntax(Grammar):
         given = (node.field("right") or node.field("value") for node in holders if node.part("="))
         return [value for value in given if value]
 
+    def is_bound(self, name: Node) -> bool:
+        """`[a] = b` sets a name that is declared somewhere else."""
+        holders = (outer.kind for outer in name.ancestors() if not outer.kind.endswith("_pattern"))
+        return super().is_bound(name) and next(holders, "") != "assignment_expression"
+
     def is_silent(self, node: Node) -> bool:
         parent = node.parent
         if node.kind in self.silent or not parent:
@@ -123,10 +129,8 @@ class Syntax(Grammar):
         )
 
     def respelled(self, node: Node) -> list[Node | str] | None:
-        if node.kind in _SHORTHANDS and node.parent and node.parent.kind in ("object", "object_pattern"):
-            return [_SHORTHANDS[node.kind], MEMBER, node.text, node.text, ";"]
         if node.kind in _SHORTHANDS:
-            return [MEMBER, node.text]
+            return [_SHORTHANDS[node.kind], MEMBER, node.text, "$" * node.kind.endswith("_pattern") + node.text, ";"]
         is_key = node.kind == "string" and node.parent is not None and node.parent.field("key") is node
         return [MEMBER, node.text[1:-1]] if is_key and node.text[1:-1].isidentifier() else None
 
