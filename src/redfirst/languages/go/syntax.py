@@ -8,7 +8,7 @@ from redfirst.languages.base import Tokens
 from redfirst.languages.go.errors import LOGGING, is_error_check, passes_error_on
 from redfirst.languages.grammar.source import Node
 from redfirst.languages.grammar.switches import KEY, on_one_line
-from redfirst.languages.grammar.table import HOLE, REACHED, Edit, Grammar, Value
+from redfirst.languages.grammar.table import HOLE, OPPOSITE, REACHED, Edit, Grammar, Value
 from redfirst.languages.grammar.tokens import WIDTH, tokens
 
 _ON = f"redfirstOn({KEY})"
@@ -51,6 +51,7 @@ class Go(Grammar):
     impossible = re.compile(r"(?i)panic\(.{0,40}(unreachable|impossible|never|not reached|implemented)")
     platform = re.compile(r"\bruntime\.(GOOS|GOARCH|Version)\b")
     test_detection = re.compile(r"-?test\.(v|run|timeout|paniconexit0)|\.test(\.exe)?")
+    sorts = re.compile(r"(Sort(ed)?(Stable)?|Min|Max)Func")
     comparing = re.compile(r"^(strings|bytes|slices)\.(Has(Pre|Suf)fix|Equal(Fold)?|Contains)$")
 
     def respelled(self, node: Node) -> list[Node | str] | None:
@@ -156,6 +157,13 @@ class Go(Grammar):
             change = f"{copies} := {plain}; {call}{copies.replace('c', '&c')}); return {copies}"
             body = f"if {_ON} {{ {change} }}; return {plain}"
             yield Edit(f"func({given}) ({', '.join(types)}) {{ {body} }}({HOLE})", words, form)
+
+    def is_comparison(self, function: Node) -> bool:
+        return bool(re.match(r"func \(\w+ \*?(\S+)\) (Compare|Cmp)\(\w+ \*?\1\) int\b", function.text))
+
+    def opposite(self, value: Node, function: Node) -> Iterator[Edit]:
+        if _results(function) == ["int"] and not self.is_return(value):
+            yield Edit(f"redfirstOpposite({KEY}, {HOLE})", OPPOSITE)
 
     def emptied(self, statements: Sequence[Node], function: Node) -> str | None:
         if self.passes_error_on(statements[0]):
