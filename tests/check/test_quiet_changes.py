@@ -2,6 +2,12 @@
 
 from textwrap import dedent
 
+import pytest
+
+from redfirst.proof.code_change import CodeChange
+from redfirst.proof.split import Split
+from redfirst.repo.git import Repo
+
 GUARD = """
     def f(n):
         if n < 0:
@@ -181,3 +187,27 @@ def test_a_file_that_the_product_imports_is_no_tooling(shop):
         shop.replace(name, "n + 1", "n - 1")
 
     assert {one["path"] for one in shop.check()["findings"]} == set(names[:4])
+
+
+TOTAL = "import { tax } from './rates'\nexport function total(n) {\n  return n + tax(n)\n}\n"
+RATES = "export function tax(n) {\n  return n * 2\n}\n"
+BY_DEFAULT = TOTAL.replace("{ tax }", "tax"), RATES.replace("export", "export default")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "affected"),
+    [
+        ((TOTAL, RATES), {"rates.js": RATES.replace("tax", "vat")}, ["total.js"]),
+        ((TOTAL, RATES), {"rates.js": None, "rates.ts": RATES}, []),
+        ((TOTAL, RATES), {"rates.js": "export * from './taxes'\n", "taxes.js": RATES}, []),
+        (BY_DEFAULT, {"rates.js": BY_DEFAULT[1].replace("tax", "vat")}, []),
+    ],
+)
+def test_an_import_is_stale_only_if_its_module_no_longer_gives_the_name(project, before, after, affected):
+    base = project.commit(dict(zip(("total.js", "rates.js"), before, strict=True)))
+    project.commit(after)
+
+    repo = Repo(project.root)
+    code = CodeChange(Split(repo, base, repo.resolve("HEAD^{tree}")))
+
+    assert [path for path, _, _ in code.branches] == affected

@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from redfirst.languages import language_of
@@ -66,22 +65,26 @@ def _is_use(stale: _Stale, owner: str | None, path: str, code: Code, function: F
         return stale.owner.removesuffix(".__init__").rpartition(".")[2] in tokens
     if stale.owner or path == stale.home:
         return owner is None and path == stale.home and stale.owner in ("", function.name)
-    return _module(stale.home) in code.imports.get(stale.name if owner is None else owner, ())
+    source = code.imports.get(stale.name if owner is None else owner, ())
+    return _module(stale.home) in source and (owner is not None or stale.name in source)
 
 
 def _gone(old: Mapping[str, Code], new: Mapping[str, Code]) -> Iterator[_Stale]:
+    by_stem = {_stem(path): code for path, code in new.items()}  # a module may change its suffix, or become a package
+    members = {name.rpartition(".")[2] for code in new.values() for name in _defined(code)}
     for path, before in ((path, code) for path, code in old.items() if code.late):
-        after = new.get(path, Code())
+        after = new.get(path) or by_stem.get(_stem(path), Code())
+        bound = _bound(after)
         defined = _defined(before) - _defined(after)
         for name in sorted(defined | (before.imports.keys() - after.imports.keys())):
             owner, _, leaf = name.rpartition(".")
-            if not owner and name not in _bound(after):
+            if not owner and bound.isdisjoint((name, "*")):
                 yield _Stale(name, "is gone", path, exported=name in defined)
-            elif owner and not any(it.rpartition(".")[2] == leaf for code in new.values() for it in _defined(code)):
+            elif owner and leaf not in members:
                 yield _Stale(leaf, "is gone", path, f"{owner}.")
         heirs = {function.name: function for function in after.functions}
         for elder in (function for function in before.functions if function.name in heirs):
-            lost = variables_in(elder.tokens) - variables_in(heirs[elder.name].tokens) - _bound(after)
+            lost = variables_in(elder.tokens) - variables_in(heirs[elder.name].tokens) - bound
             parameters = _parameters(elder) - _parameters(heirs[elder.name])
             yield from (_Stale(it, "is gone", path, elder.name, it in parameters) for it in sorted(lost))
 
@@ -128,4 +131,8 @@ def _parameters(function: Function) -> set[str]:
 
 
 def _module(path: str) -> str:
-    return PurePosixPath(path.removesuffix("/__init__.py")).stem
+    return _stem(path).rpartition("/")[2]
+
+
+def _stem(path: str) -> str:
+    return re.sub(r"(/__init__|/index)?\.\w+$", "", path)
