@@ -44,6 +44,15 @@ SOURCE = dedent("""
             }
         }
 
+        void quietly(List<String> items) {
+            try {
+                items.clear();
+            } catch (IllegalStateException e) {
+            } catch (RuntimeException e) {
+                e.printStackTrace();
+            }
+        }
+
         static class Builder {
             private int size;
 
@@ -134,7 +143,12 @@ def test_a_nearby_value_reaches_through_wrappers_and_survives_a_cycle(tmp_path):
 def test_all_mutants_compile_at_once(tmp_path):
     need_maven()
     found = functions().values()
-    mutants = [m for f in found for m in (*f.mutants, *(m for branch in f.branches for m in branch.knockouts))]
+    assert [len(branch.probes) for branch in functions()["Order.quietly"].branches] == [0, 1, 1]
+    mutants = [
+        m
+        for f in found
+        for m in (*f.mutants, *(m for branch in f.branches for m in (*branch.knockouts, *branch.probes)))
+    ]
     (tmp_path / "Order.java").write_bytes(java.mutate(SOURCE, list({mutant.id: mutant for mutant in mutants}.values())))
 
     done = subprocess.run(["javac", "Order.java"], cwd=tmp_path, capture_output=True, text=True)

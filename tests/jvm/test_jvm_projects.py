@@ -183,6 +183,14 @@ def test_kotlin(project):
                 inline fun twice(of: () -> Int): Int = 2 * of()
 
                 val TAX_OF_TEN = tax(10)
+
+                fun collect(text: String, into: MutableList<Int>) {
+                    try {
+                        into.add(text.toInt())
+                    } catch (e: NumberFormatException) {
+                    } catch (e: IllegalStateException) {
+                    }
+                }
             """,
             tests: """
                 package shop
@@ -207,6 +215,13 @@ def test_kotlin(project):
 
                     @Test
                     fun `doubles with twice()`() = assertEquals(4, twice { 2 })
+
+                    @Test
+                    fun collects() {
+                        val found = mutableListOf<Int>()
+                        listOf("1", "x").forEach { collect(it, found) }
+                        assertEquals(listOf(1), found)
+                    }
                 }
             """,
         }
@@ -214,7 +229,7 @@ def test_kotlin(project):
 
     report = project.check()
 
-    assert report.outcome == "refused code-unpinned"
+    assert report.outcome == "refused code-unpinned not-checked-here"
     assert {branch["line"]: branch["pinned"] for branch in report["branches"]} == {
         5: True,
         6: True,
@@ -222,5 +237,7 @@ def test_kotlin(project):
         9: True,
         14: False,
         16: True,
+        20: True,
+        24: False,
     }
     assert f"{tests}::ShopTest::doubles with twice()" in {mutant["killed_by"] for mutant in report["mutants"]}
