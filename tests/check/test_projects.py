@@ -81,6 +81,7 @@ def test_a_verify_target_that_installs_is_not_run(shop, tmp_path):
     ("before", "after", "verdict"),
     [
         ("test:\n\tA=1 absent-tool run -m pytest\n", "", "proven"),
+        ("test:\n\tabsent-tool .\n\tpytest --doctest-modules\n", "", "refused"),
         ("test:\n\tcd . && pytest && false\n", "", "needs-human"),
         ("verify:\n\tabsent-tool run -m pytest\n", "", "needs-human"),
         ("test:\n\tpytest\n", "\tabsent-tool .\n", "refused"),
@@ -89,7 +90,10 @@ def test_a_verify_target_that_installs_is_not_run(shop, tmp_path):
 def test_a_guessed_target_is_passed_over_if_it_already_needed_an_absent_tool(shop, before, after, verdict):
     shop.commit({"Makefile": before.encode()})
 
-    assert shop.write({"Makefile": (before + after).encode()}).append("shop.py", "# more\n").check().verdict == verdict
+    assert (
+        shop.write({"Makefile": (before + after).encode()}).write({"a.py": '""">>> 1\n2\n"""\n'}).check().verdict
+        == verdict
+    )
 
 
 def test_sabotage_calls_pytest_as_the_verify_command_does(project):

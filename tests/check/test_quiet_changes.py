@@ -58,6 +58,14 @@ PAIR = "def f(a, b):\n    return min(a, b)\ndef g(a, b):\n    return max(a, b)\n
 SUM = "def f(a):\n    x = a * 2\n    y = a * 3\n    return x + y\n"
 FLAGS = "def f(*, dry=True, force=False, **more):\n    return dry, force\n"
 LATER = "size = 0\n\n\n\ndef start():\n    global size\n    size = 0 + 1\ndef f():\n    return size\n"
+SHARED = """
+    class A:
+        items = []
+        def __init__(self):
+            pass
+        def first(self):
+            return self.items[0]
+"""
 IMPORT_LATER = "import typing\nif typing.TYPE_CHECKING:\n    from shlex"
 
 # The code, what its test asserts after the change, and the edits.
@@ -109,6 +117,13 @@ HARMLESS = {
     "old_system": (GUARD.replace("n < 0", "__debug__ is None"), "f(1) == 2", "raise ValueError", "pass"),
     "dead": (HOOK.replace("get_queryset", "_unused"), "", "    def _unused(self):\n        return [1]\n", ""),
     "set_later": (LATER, "", "size = 0\n", ""),
+    "for_each_instance": (SHARED, "A().items == []", "    items = []\n", "", "pass", "self.items = []"),
+    "newer_home": (
+        "from typing import Mapping\ndef f(x):\n    return isinstance(x, Mapping)\n",
+        "",
+        "typing",
+        "collections.abc",
+    ),
     "renamed": (TAX, "", "tax", "levy"),
     "fuller": (QUOTE.replace("shlex", "six.moves.shlex"), "", "six.moves.", ""),
     "reordered": (FLAGS, "", "dry=True, force=False", "force=False, dry=True"),
@@ -143,6 +158,10 @@ def test_behaviour_that_no_test_knew_is_not_removed_unasked(shop):
     assert check_all(shop, REMOVED) == {name: {"code-removed"} for name in REMOVED}
 
 
+def test_a_removal_is_seen_when_nothing_else_changes(shop):
+    assert check_all(shop, {"gutted": REMOVED["gutted"]}) == {"gutted": {"code-removed"}}
+
+
 def test_unchanged_code_that_now_means_something_else_needs_a_test(shop):
     assert check_all(shop, AFFECTED) == {name: {"code-affected"} for name in AFFECTED}
 
@@ -158,6 +177,7 @@ def test_what_only_looks_like_a_rename_is_not_proven(shop):
 def test_a_name_is_followed_into_the_files_that_use_it(shop):
     users = {"a.py": "from rates import tax\ndef f():\n    return tax(1)\n"}
     users |= {"b.py": "import rates\ndef f():\n    return rates.tax(1)\n", "c.py": "def f(it):\n    return it.tax(1)\n"}
+    users |= {"old/rates.py": "def tax(n):\n    return 0\n", "d.py": users["a.py"].replace("rates", "old.rates")}
     shop.commit({"rates.py": "LOW = 2\n\n\n\ndef tax(n):\n    return n * LOW\n", **users})
     shop.write({"rates.py": "LOW = 2\n", "taxes.py": "def tax(n):\n    return n * LOW\n"})
 

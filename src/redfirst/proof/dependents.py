@@ -25,7 +25,7 @@ def dependents(
     split: Split, old: Mapping[str, Code], new: Mapping[str, Code], moves: Moves, matching: Matching
 ) -> Iterator[tuple[Target, str]]:
     """Each such branch, with what happened to the name."""
-    stale = [*_repointed(old, new, moves), *_gone(old, new), *_left_behind(old, new, matching)]
+    stale = [*_repointed(old, new, moves), *_gone(split, old, new), *_left_behind(old, new, matching)]
     holders = split.new.grep(sorted({one.name for one in stale if one.exported}), words=True)
     by_file: dict[str, list[_Stale]] = {}
     for one in stale:
@@ -66,10 +66,13 @@ def _is_use(stale: _Stale, owner: str | None, path: str, code: Code, function: F
     if stale.owner or path == stale.home:
         return owner is None and path == stale.home and stale.owner in ("", function.name)
     source = code.imports.get(stale.name if owner is None else owner, ())
-    return _module(stale.home) in source and (owner is not None or stale.name in source)
+    if _module(stale.home) not in source or (owner is None and stale.name not in source):
+        return False
+    packages = [word for word in source[: source.index(_module(stale.home))] if word.isidentifier()]
+    return f"/{_stem(stale.home)}".endswith("/".join(["", *packages, _module(stale.home)]))
 
 
-def _gone(old: Mapping[str, Code], new: Mapping[str, Code]) -> Iterator[_Stale]:
+def _gone(split: Split, old: Mapping[str, Code], new: Mapping[str, Code]) -> Iterator[_Stale]:
     by_stem = {_stem(path): code for path, code in new.items()}  # a module may change its suffix, or become a package
     members = {name.rpartition(".")[2] for code in new.values() for name in _defined(code)}
     for path, before in ((path, code) for path, code in old.items() if code.late):
@@ -80,7 +83,9 @@ def _gone(old: Mapping[str, Code], new: Mapping[str, Code]) -> Iterator[_Stale]:
             owner, _, leaf = name.rpartition(".")
             if not owner and bound.isdisjoint((name, "*")):
                 yield _Stale(name, "is gone", path, exported=name in defined)
-            elif owner and leaf not in members:
+            elif (
+                owner and leaf not in members and not re.search(rf"\.{re.escape(leaf)}(:.*)? = ", split.new.text(path))
+            ):
                 yield _Stale(leaf, "is gone", path, f"{owner}.")
         heirs = {function.name: function for function in after.functions}
         for elder in (function for function in before.functions if function.name in heirs):
@@ -99,12 +104,16 @@ def _left_behind(old: Mapping[str, Code], new: Mapping[str, Code], matching: Mat
 
 def _repointed(old: Mapping[str, Code], new: Mapping[str, Code], moves: Moves) -> Iterator[_Stale]:
     moved = {name for _, name in moves.symbols} | moves.names.keys() | set(map(_module, moves.files))
+    moved.add("typing")  # what it has that code can use is only another name for something
+    modules: dict[str, list[Code]] = {}
+    for path, code in (*old.items(), *new.items()):
+        modules.setdefault(_module(path), []).append(code)
     for path in sorted(old.keys() & new.keys()):
         for name, was in old[path].imports.items():
             now = new[path].imports.get(name, was)
             if not (_is_within(was, now) or _is_within(now, was) or moved.intersection(was)):
                 # One of the two sources only hands on what the other has.
-                relays = (code for side in (old, new) for at, code in side.items() if _module(at) in (*was, *now))
+                relays = (code for word in {*was, *now} for code in modules.get(word, ()))
                 if not any(
                     _is_within(it, one) for code in relays if (it := code.imports.get(name)) for one in (was, now)
                 ):

@@ -43,6 +43,17 @@ def blind_verify(lab: Lab, split: Split, seen: Observed) -> Iterator[Finding]:
         yield Finding("verify-cannot-fail", "refused", path, line, fact, evidence)
 
 
+def dropped_steps(lab: Lab, split: Split, seen: Observed) -> Iterator[Finding]:
+    """A step of the old verify command that is no test, such as a script of its own, shows only in the exit status."""
+    scripts = {change.path: change.old for change in split.changed("runner")}
+    if scripts and seen.replay_code and not seen.green_run.code and not seen.replay.having("failed"):
+        run = lab.run(split.new.edited(scripts))  # with the new tests, since the old ones may miss a coverage target
+        if run.code:
+            evidence = tuple(("output", line) for line in run.output.splitlines()[-6:])
+            fact = f"The verify command as it was exits {run.code} on this change"
+            yield Finding("checks-relaxed", "needs-human", min(scripts), 1, fact, evidence)
+
+
 def failing_commands(lab: Lab, split: Split) -> Iterator[Finding]:
     """The lint and type commands of the config."""
     for kind, command in (("lint", split.config.commands.lint), ("type", split.config.commands.type)):

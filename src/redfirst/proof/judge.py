@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from redfirst.model import Finding, Level
 from redfirst.proof.results import Results, name_of, path_of
-from redfirst.runners.base import Result, Run
+from redfirst.runners.base import EXPECTED_FAILURE, Result, Run
 
 _OFFLINE = re.compile(
     r"(?i:connection refused|network is unreachable|service not known|failure in name resolution|no such host)"
@@ -58,6 +58,7 @@ class Observed(Struct):
     replay: Results
     crossed: bool  # the harness changed, so replay is a run of its own
     replay_finished: bool = True
+    replay_code: int = 0
     red: Results = msgspec.field(default_factory=Results)
     baseline: Results = msgspec.field(default_factory=Results)
     baseline_run: Run | None = None  # whole; present when green went wrong as a whole
@@ -189,9 +190,10 @@ def _replay_cut_short(seen: Observed) -> Iterator[Finding]:
 
 def _old_test(seen: Observed, test: str) -> Iterator[Finding]:
     outcome = seen.replay.outcome(test)
+    yield from _still_expected_to_fail(seen, test)
     if outcome == "passed":
         yield from _still_passing(seen, test)
-    elif (failure := seen.replay.failure(test)) and test not in seen.flaky_before:
+    elif (failure := _worst_failure(seen.replay.rows(test))) and test not in seen.flaky_before:
         before = seen.baseline.outcome(test)
         if seen.green.outcome(test) == "failed" or "XPASS" in failure.message:
             return  # the green run reports it, or it was expected to fail and no longer does
@@ -212,6 +214,21 @@ def _old_test(seen: Observed, test: str) -> Iterator[Finding]:
         else:
             fact = f"{name_of(test)} did not run before, and fails as it was written; {_what_hid_it(seen, test)}"
             yield _about(seen, test, failure, "expectation-changed", "needs-human", fact)
+
+
+def _worst_failure(rows: list[Result]) -> Result | None:
+    """A row that fails harmlessly must not hide one that does not."""
+    failures = (row for row in rows if row.outcome == "failed")
+    return min(failures, key=lambda row: ("XPASS" in row.message, row.cause == "deprecation"), default=None)
+
+
+def _still_expected_to_fail(seen: Observed, test: str) -> Iterator[Finding]:
+    """A known bug that the code has not mended, and that the tests no longer know of."""
+    known = [row for row in seen.replay.rows(test) if row.message == EXPECTED_FAILURE]
+    heirs = [row for heir in seen.lineage.heirs(test) for row in seen.green.rows(heir)] if known else []
+    if heirs and len(known) > sum(row.outcome != "passed" for row in heirs):
+        fact = f"{name_of(test)} was expected to fail, and still does as it was written; {_what_hid_it(seen, test)}"
+        yield _about(seen, test, known[0], "expectation-changed", "needs-human", fact)
 
 
 def _was_offline(seen: Observed, test: str, failure: Result) -> bool:

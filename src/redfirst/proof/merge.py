@@ -9,11 +9,18 @@ from redfirst.model import LEVELS, Finding
 from redfirst.proof.harness_change import HarnessChange
 
 # What the audit says of a test is evidence for what the runs say of it.
-_OF_A_TEST = ("test-weakened", "test-removed", "test-skipped", "failure-swallowed", "subject-mocked")
+_OF_A_TEST = (
+    "test-weakened",
+    "test-removed",
+    "test-skipped",
+    "failure-swallowed",
+    "subject-mocked",
+    "expectation-changed",
+)
 
 
 def merge(from_runs: Iterable[Finding], from_audit: Iterable[Finding], harness: HarnessChange) -> list[Finding]:
-    merged = list(dict.fromkeys(from_runs))
+    merged = [_behind_a_warning(finding, harness) for finding in dict.fromkeys(from_runs)]
     lead = {finding.test: at for at, finding in enumerate(merged) if finding.test and finding.level != "note"}
     explained = set()
     for finding in from_audit:
@@ -30,6 +37,15 @@ def merge(from_runs: Iterable[Finding], from_audit: Iterable[Finding], harness: 
         if at not in explained and merged[at].id != "test-fails" and (heirs := harness.successors.get(key)):
             merged[at] = _side_by_side(merged[at], harness.old.tests[key], harness.new.tests[heirs[0]])
     return merged
+
+
+def _behind_a_warning(finding: Finding, harness: HarnessChange) -> Finding:
+    """The old test stopped at the deprecation, so replay says nothing of the values that it expected."""
+    if finding.id != "deprecation" or not harness.expects_otherwise(finding.test):
+        return finding
+    return replace(
+        finding, id="expectation-changed", level="needs-human", fact=f"{finding.fact}, and its values changed"
+    )
 
 
 def _side_by_side(finding: Finding, old: Test, new: Test) -> Finding:

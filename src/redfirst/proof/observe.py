@@ -41,7 +41,7 @@ class Observer:
         green = self._whole[green_tree.name] = lab.run(green_tree, probes=probes)
         lab.recipe = green.recipe
         replay = self._whole[replay_tree.name] = replaying.result() if replaying else green
-        seen = Observed(green, Results(green.results), Results(replay.results), both, replay_finished=replay.finished)
+        seen = Observed(green, Results(green.results), Results(replay.results), both, replay.finished, replay.code)
         is_empty = not (green.results and replay.results)  # the base may have no tests either
         if not green.finished or is_empty or (green.code and not seen.green.having("failed")):
             seen.baseline_run = self._whole[self._split.old.name] = lab.run(self._split.old)

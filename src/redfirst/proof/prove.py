@@ -13,7 +13,7 @@ from redfirst.proof.judge import Observed, judge, maybe_slow, red_first
 from redfirst.proof.lab import Lab
 from redfirst.proof.merge import merge
 from redfirst.proof.observe import Observer
-from redfirst.proof.removals import removals, unknown_to_tests
+from redfirst.proof.removals import removals, try_removals
 from redfirst.proof.results import name_of, path_of
 from redfirst.proof.sabotage import strength
 from redfirst.proof.sabotage.branches import Sabotage
@@ -165,6 +165,7 @@ class Proof:
         lab, split, report = self._lab, self._split, self._report
         if any(map(self._owns, seen.lineage.steering)):
             report.findings += gates.blind_verify(lab, split, seen)
+            report.findings += gates.dropped_steps(lab, split, seen)
         if lab.runner is split.affected()[-1]:
             report.findings += gates.failing_commands(lab, split)
         if suppressions := [f for f in report.findings if f.id == "check-suppressed" and self._owns(f.path)]:
@@ -211,12 +212,10 @@ class Proof:
 
     def _try_values(self, seen: Observed) -> None:
         self._report.findings += expected_values.redefined(self._lab, self._split, self._code, seen)
+        self._report.findings += expected_values.rewritten_files(self._lab, self._split, seen)
 
     def _try_removals(self, seen: Observed) -> None:
-        if seen.green_run.reach is None:
-            self._report.unchecked += sorted({f"{one.path}: whether a test knew what it lost" for one in self._removed})
-        else:
-            self._report.findings += unknown_to_tests(self._lab, self._split, self._removed, seen.green_run)
+        try_removals(self._lab, self._split, self._removed, seen.green_run, self._report)
 
     def _try_reverts(self, seen: Observed) -> None:
         suffixes = self._lab.runner.suffixes

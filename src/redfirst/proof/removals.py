@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from redfirst.languages import language_of
 from redfirst.languages.base import MEMBER, Branch, Function, Mutant
-from redfirst.model import Finding
+from redfirst.model import Finding, Report
 from redfirst.proof.code_change import CodeChange
 from redfirst.proof.lab import Lab
 from redfirst.proof.results import path_of
@@ -31,25 +31,30 @@ def removals(split: Split, code: CodeChange) -> list[Removal]:
     return [one for one in found if split.roles[one.path] != "aside"]
 
 
-def unknown_to_tests(lab: Lab, split: Split, removed: list[Removal], green: Run) -> Iterator[Finding]:
+def try_removals(lab: Lab, split: Split, removed: list[Removal], green: Run, report: Report) -> None:
     callers = [{at for probe in one.probes for at in (green.reach or {}).get(probe.id, ())} for one in removed]
-    called = [one for one, found in zip(removed, callers, strict=True) if found or not one.probes]
-    is_whole = any(AT_LOAD in found or not one.probes for one, found in zip(removed, callers, strict=True))
+    called = [
+        one for one, found in zip(removed, callers, strict=True) if found or not one.probes or green.reach is None
+    ]
+    is_whole = green.reach is None or not all(one.probes for one in removed) or any(AT_LOAD in it for it in callers)
     files = {path_of(green.results[at].test) for found in callers for at in found if at != AT_LOAD}
     trees, taken = split.trees_for(lab.runner), set[int]()
     for tree in {trees[cell].name: trees[cell] for cell in ("red", "baseline")}.values():
         if asked := [one for one in called if id(one) not in taken]:
             lab.bench.progress("Looking for tests of the removed code")
             probes = list(dict.fromkeys(mutant for one in asked for mutant in one.branch.knockouts))
-            reach = lab.run(tree, None if is_whole else [*files & tree.entries.keys()], probes=probes).reach or {}
-            taken.update(id(one) for one in asked if any(reach.get(mutant.id) for mutant in one.branch.knockouts))
+            reach = lab.run(tree, None if is_whole else [*files & tree.entries.keys()], probes=probes).reach
+            if reach is None and green.reach is None:  # this runner cannot tell
+                report.unchecked += sorted({f"{one.path}: whether a test ran the code that it lost" for one in asked})
+                return
+            taken.update(id(one) for one in asked if any((reach or {}).get(it.id) for it in one.branch.knockouts))
     unknown = [one for one in removed if id(one) not in taken]
     for path, function, branch, line, _ in unknown:
         around = (one.branch for one in unknown if one.function is function and one.branch is not branch)
         if not any(other.line < branch.line <= other.end for other in around):
             what = function.name if branch is function.branches[0] else f"this branch of {function.name}"
-            fact = f"No test ran {what}, and what it did is gone"
-            yield Finding("code-removed", "needs-human", path, line, fact, (("was", branch.label),))
+            fact = f"No test ran {what}, which is no longer there as it was"
+            report.findings.append(Finding("code-removed", "needs-human", path, line, fact, (("was", branch.label),)))
 
 
 def _methods(split: Split, code: CodeChange) -> Iterator[tuple[str, Function]]:

@@ -48,6 +48,10 @@ def _compare(change: HarnessChange, key: str, old: Test, heirs: dict[str, Test],
         fact = f"{first.name} is now skipped" + (" under a condition" if mark.value else "")
         yield Finding("test-skipped", "needs-human", path, mark.line, fact, (("now", mark.text),), key)
 
+    if any(not mark.value for mark in old.skips) and not first.skips and change.expects_otherwise(key):
+        fact = f"{first.name} was skipped or expected to fail, and now expects something else"
+        yield Finding("expectation-changed", "needs-human", path, first.line, fact, test=key)
+
     def is_call_of_helper(relation: str) -> bool:
         return change.old.knows(relation) and not any(relation in heir.calls for heir in heirs.values())
 

@@ -66,7 +66,8 @@ class Roles:
 
     def _has_edited_examples(self, path: str) -> bool:
         old, new = self._workspace.old, self._workspace.new
-        if not (self._runs_doctests and path.endswith((".py", ".md", ".rst", ".txt")) and path in old.entries):
+        is_run = self._runs_doctests or path in self._run_by_testmod
+        if not (is_run and path.endswith((".py", ".md", ".rst", ".txt")) and path in old.entries):
             return False
         if old.entries[path] == new.entries.get(path) or ">>>" not in old.text(path):
             return False
@@ -77,6 +78,15 @@ class Roles:
         workspace = self._workspace
         settings = layout.config_text(workspace, self._folder), workspace.text(f"{self._folder}conftest.py")
         return bool(_DOCTESTS.search(" ".join([*settings, self._makefile, workspace.test_command])))
+
+    @cached_property
+    def _run_by_testmod(self) -> set[str]:
+        """The changed modules with examples, if any test runs those of a module."""
+        old, new = self._workspace.old, self._workspace.new
+        sources = old.read_all(path for path in new.entries.keys() & self._workspace.changed() if path.endswith(".py"))
+        found = {path for path, source in sources.items() if b">>>" in source}
+        callers = old.grep(["testmod"] if found else [], words=True).get("testmod", ())
+        return found if any(layout.is_test_file(path, self._patterns) for path in callers) else set()
 
     def _is_test_helper(self, path: str) -> bool:
         """A module beside the tests that only they import, and that has no tests of its own."""

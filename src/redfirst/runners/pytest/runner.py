@@ -28,6 +28,7 @@ from redfirst.runners.pytest.standby import Standby
 INJECT = Path(__file__).with_name("inject")
 _DATABASE_DRIVERS = {"psycopg", "psycopg2", "asyncpg", "MySQLdb", "pymysql", "pymongo", "redis", "pyodbc", "oracledb"}
 _SETS_PATH = re.compile(r"\bPYTHONPATH(?:=| *:= *| += *)(?!\$\{REDFIRST)")
+_PYTEST_CALL = re.compile(r"((?:\w+=\S* +)*)(?:[\w./=-]+ +)*?(?:\S*/)?pytest( [^;&|]*)?")
 _LINTERS = {"ruff": "ruff check --no-fix", "flake8": "flake8", "mypy": "mypy", "pyright": "pyright"}
 
 
@@ -237,7 +238,10 @@ class PytestRunner(Runner):
                     status = (self.workspace.roots[0] / self.folder / path.name).stat()
                     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
         plan = job.execute(["make", "--dry-run", self._target], cwd, env).output
-        return "" if make.INSTALLS.search(plan) or self._lacks_a_tool(plan, job, env) else f"make {self._target}"
+        alone = self.adapt(_pytest_call(plan))
+        if make.INSTALLS.search(plan) or (alone and self._lacks_a_tool(plan, job, env)):
+            return alone
+        return f"make {self._target}"
 
     def _lacks_a_tool(self, plan: str, job: Job, env: dict[str, str]) -> bool:
         """Then the target was a wrong guess. A tool that the change brings in is the author's to install."""
@@ -282,6 +286,13 @@ class PytestRunner(Runner):
     @cached_property
     def _roles(self) -> Roles:
         return Roles(self.workspace, self.folder, self._makefile, self._scripts)
+
+
+def _pytest_call(plan: str) -> str:
+    """A target's call of pytest with its variables and arguments, if it can stand alone. They may add tests."""
+    lines = (line for line in reversed(plan.replace("\\\n", "").split("\n")) if not make.INSTALLS.search(line))
+    found = next(filter(None, map(_PYTEST_CALL.fullmatch, lines)), None)
+    return f"{found[1]}python -m pytest{found[2] or ''}" if found else ""
 
 
 def _drop_bytecode(file: Path) -> None:
