@@ -66,6 +66,7 @@ SHARED = """
         def first(self):
             return self.items[0]
 """
+CHOICE = "def f(it, n):\n    it.size = 1 if n else 2\n"
 IMPORT_LATER = "import typing\nif typing.TYPE_CHECKING:\n    from shlex"
 
 # The code, what its test asserts after the change, and the edits.
@@ -124,6 +125,13 @@ HARMLESS = {
         "typing",
         "collections.abc",
     ),
+    "spelled_out": (
+        CHOICE,
+        "",
+        "it.size = 1 if n else 2",
+        "if n:\n        it.size = 1\n    else:\n        it.size = 2",
+    ),
+    "abstract": ("", "", "", "def f():\n    raise NotImplemented\n"),
     "renamed": (TAX, "", "tax", "levy"),
     "fuller": (QUOTE.replace("shlex", "six.moves.shlex"), "", "six.moves.", ""),
     "reordered": (FLAGS, "", "dry=True, force=False", "force=False, dry=True"),

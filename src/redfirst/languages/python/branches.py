@@ -258,7 +258,7 @@ def _does_something(body: list[ast.stmt]) -> bool:
     """False for logging, abstract bodies, and the marks of what cannot happen."""
     for statement in body:
         if isinstance(statement, ast.Raise) and statement.exc:
-            if leaf(statement.exc) not in ("NotImplementedError", "AssertionError"):
+            if leaf(statement.exc) not in ("NotImplementedError", "NotImplemented", "AssertionError"):
                 return True
         elif isinstance(statement, ast.If | ast.For):
             if any(map(_does_something, blocks_of(statement))):

@@ -89,7 +89,7 @@ def _restructured(node: ast.stmt) -> ast.stmt:
             return node  # see `spelling`
         case ast.Return(ast.IfExp(test, one, other)):
             return _restructured(ast.If(test, [ast.Return(one)], [ast.Return(other)]))
-        case ast.Assign([ast.Name()] as names, ast.IfExp(test, one, other)):
+        case ast.Assign([ast.Name() | ast.Attribute()] as names, ast.IfExp(test, one, other)):
             return _restructured(ast.If(test, [ast.Assign(names, one)], [ast.Assign(names, other)]))
         case ast.Expr(ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), value], [])) if is_plain(name):
             return ast.Assign([ast.Attribute(owner, name)], value)
