@@ -5,6 +5,7 @@ from textwrap import dedent
 import pytest
 
 from redfirst.proof.code_change import CodeChange
+from redfirst.proof.removals import removals
 from redfirst.proof.split import Split
 from redfirst.repo.git import Repo
 
@@ -239,3 +240,14 @@ def test_an_import_is_stale_only_if_its_module_no_longer_gives_the_name(project,
     code = CodeChange(Split(repo, base, repo.resolve("HEAD^{tree}")))
 
     assert [path for path, _, _ in code.branches] == affected
+
+
+def test_a_method_that_moves_to_another_file_of_its_package_is_not_removed(project):
+    method = "func (c *Cart) Size() int {\n\treturn c.n + 1\n}\n"
+    base = project.commit({"cart.go": f"package cart\n\ntype Cart struct{{ n int }}\n\n{method}"})
+    project.replace("cart.go", method, "").commit({"size.go": f"package cart\n\n{method}"})
+
+    repo = Repo(project.root)
+    split = Split(repo, base, repo.resolve("HEAD^{tree}"))
+
+    assert removals(split, CodeChange(split)) == []

@@ -9,7 +9,7 @@ from keyword import iskeyword
 
 from msgspec.structs import replace
 
-from redfirst.languages import SOURCE_SUFFIXES, language_of
+from redfirst.languages import MAX_SOURCE_BYTES, SOURCE_SUFFIXES, language_of
 from redfirst.languages.base import (
     FIELD,
     Branch,
@@ -29,7 +29,6 @@ from redfirst.proof.rearranged import CodeSide, rearranged
 from redfirst.proof.split import Split
 from redfirst.repo.trees import Change, Tree
 
-MAX_SOURCE_BYTES = 2_000_000
 # What a tool writes of its own output, as against prose about something that is generated.
 GENERATED = re.compile(
     rb"@generated|DO NOT EDIT|(?im:(this (\w+ ){1,3}|^[ \t]*[#/*\"'!<-]+[ \t]*(\w+ )?)"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from redfirst.languages import language_of
+from redfirst.languages import MAX_SOURCE_BYTES, language_of, module_name, without_suffix
 from redfirst.languages.base import MEMBER, Code, Function, Moves, Tokens, Unparsable
 from redfirst.proof.matching import Matching, Target, matters, variables_in
 from redfirst.proof.split import Split
@@ -35,7 +35,7 @@ def dependents(
     for path, content in sorted(split.new.read_all(by_file).items()):
         word = re.compile(rb"\b(%s)\b" % b"|".join(re.escape(one.name.encode()) for one in by_file[path]))
         lines = [range(at, at + 1) for at, line in enumerate(content.split(b"\n"), 1) if word.search(line)]
-        if lines and (language := language_of(path)):
+        if lines and len(content) <= MAX_SOURCE_BYTES and (language := language_of(path)):
             with contextlib.suppress(Unparsable):
                 yield from _users(path, language.read_code(path, content, lines), by_file[path])
 
@@ -66,17 +66,19 @@ def _is_use(stale: _Stale, owner: str | None, path: str, code: Code, function: F
     if stale.owner or path == stale.home:
         return owner is None and path == stale.home and stale.owner in ("", function.name)
     source = code.imports.get(stale.name if owner is None else owner, ())
-    if _module(stale.home) not in source or (owner is None and stale.name not in source):
+    if module_name(stale.home) not in source or (owner is None and stale.name not in source):
         return False
-    packages = [word for word in source[: source.index(_module(stale.home))] if word.isidentifier()]
-    return f"/{_stem(stale.home)}".endswith("/".join(["", *packages, _module(stale.home)]))
+    packages = [word for word in source[: source.index(module_name(stale.home))] if word.isidentifier()]
+    return f"/{without_suffix(stale.home)}".endswith("/".join(["", *packages, module_name(stale.home)]))
 
 
 def _gone(split: Split, old: Mapping[str, Code], new: Mapping[str, Code]) -> Iterator[_Stale]:
-    by_stem = {_stem(path): code for path, code in new.items()}  # a module may change its suffix, or become a package
+    by_stem = {
+        without_suffix(path): code for path, code in new.items()
+    }  # a module may change its suffix, or become a package
     members = {name.rpartition(".")[2] for code in new.values() for name in _defined(code)}
     for path, before in ((path, code) for path, code in old.items() if code.late):
-        after = new.get(path) or by_stem.get(_stem(path), Code())
+        after = new.get(path) or by_stem.get(without_suffix(path), Code())
         bound = _bound(after)
         defined = _defined(before) - _defined(after)
         for name in sorted(defined | (before.imports.keys() - after.imports.keys())):
@@ -103,11 +105,11 @@ def _left_behind(old: Mapping[str, Code], new: Mapping[str, Code], matching: Mat
 
 
 def _repointed(old: Mapping[str, Code], new: Mapping[str, Code], moves: Moves) -> Iterator[_Stale]:
-    moved = {name for _, name in moves.symbols} | moves.names.keys() | set(map(_module, moves.files))
+    moved = {name for _, name in moves.symbols} | moves.names.keys() | set(map(module_name, moves.files))
     moved.add("typing")  # what it has that code can use is only another name for something
     modules: dict[str, list[Code]] = {}
     for path, code in (*old.items(), *new.items()):
-        modules.setdefault(_module(path), []).append(code)
+        modules.setdefault(module_name(path), []).append(code)
     for path in sorted(old.keys() & new.keys()):
         for name, was in old[path].imports.items():
             now = new[path].imports.get(name, was)
@@ -137,11 +139,3 @@ def _bound(code: Code) -> set[str]:
 def _parameters(function: Function) -> set[str]:
     tokens: Iterable[str] = function.branches[0].tokens if function.branches else ()
     return {found[1] for token in tokens if (found := _PARAMETER.fullmatch(token))}
-
-
-def _module(path: str) -> str:
-    return _stem(path).rpartition("/")[2]
-
-
-def _stem(path: str) -> str:
-    return re.sub(r"(/__init__|/index)?\.\w+$", "", path)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from redfirst.languages import language_of
+from redfirst.languages import MAX_SOURCE_BYTES, language_of
 from redfirst.languages.base import Harness, Moves, Test, Tokens, Unparsable
 from redfirst.model import Finding
-from redfirst.proof.code_change import MAX_SOURCE_BYTES, unparsable
+from redfirst.proof.code_change import unparsable
 from redfirst.proof.likeness import Likeness
 from redfirst.proof.split import Split
 from redfirst.repo.trees import Tree

@@ -60,13 +60,14 @@ def try_removals(lab: Lab, split: Split, removed: list[Removal], green: Run, rep
 def _methods(split: Split, code: CodeChange) -> Iterator[tuple[str, Function]]:
     """Those that a class has lost, while something may still call them: other code, a framework, or the language."""
     gone = []
+    anywhere = {function.name for side in code.new.values() for function in side.functions}
     for path in sorted(code.old.keys() & code.new.keys()):
         old, new = code.old[path], code.new[path]
         kept = {*new.names, *(function.name for function in new.functions)}
         no_class = {function.name for function in old.functions} | (old.names.keys() - kept) | {""}
         for method in old.functions:
             owner, _, name = method.name.rpartition(".")
-            if method.name not in kept and owner not in no_class and name.isidentifier():
+            if not (method.name in anywhere or method.name in kept or owner in no_class) and name.isidentifier():
                 gone += [(path, method, name)] * any(it.knockouts and not it.elsewhere for it in method.branches[:1])
     names = sorted({name for _, _, name in gone})
     before, after = split.old.grep(names, words=True), split.new.grep(names, words=True)

@@ -3,8 +3,8 @@
 import re
 
 from redfirst.errors import RedfirstError
-from redfirst.languages import language_of
-from redfirst.proof.code_change import GENERATED, MAX_SOURCE_BYTES, is_read
+from redfirst.languages import MAX_SOURCE_BYTES, language_of
+from redfirst.proof.code_change import GENERATED, is_read
 from redfirst.proof.split import Split
 
 MAX_CHANGED_BYTES = 3_800_000

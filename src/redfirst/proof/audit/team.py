@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from redfirst.errors import ConfigError
+from redfirst.languages import MAX_SOURCE_BYTES
 from redfirst.languages.base import shorten
 from redfirst.model import Finding, Level
 from redfirst.policy import checks
-from redfirst.proof.code_change import MAX_SOURCE_BYTES
 from redfirst.proof.split import Split
 
 

@@ -3,8 +3,8 @@
 import contextlib
 import re
 from collections.abc import Collection, Iterator
-from pathlib import PurePosixPath
 
+from redfirst.languages import module_name
 from redfirst.languages.base import Unparsable
 from redfirst.proof.harness_change import Side, read_harness
 from redfirst.proof.judge import Observed
@@ -32,8 +32,7 @@ class Absentees:
         words = re.split(r"[\W_]", f"{path} {function}".lower())
         words += _IMPORTED.findall(self._tree.text(path).lower()) if self._packages else ()
         yield from (self._packages[word] for word in words if word in self._packages)
-        module = PurePosixPath(path.removesuffix("/__init__.py")).stem
-        yield from (file for file, named in self._unloaded.items() if module in named)
+        yield from (file for file, named in self._unloaded.items() if module_name(path) in named)
 
 
 def _skipped_here(seen: Observed, tree: Tree) -> Iterator[tuple[str, set[str]]]:

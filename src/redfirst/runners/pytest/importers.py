@@ -4,8 +4,8 @@ import contextlib
 import re
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import PurePosixPath
 
+from redfirst.languages import module_name, without_suffix
 from redfirst.languages.base import Unparsable
 from redfirst.languages.python.platforms import imports_of
 from redfirst.languages.python.source import Source
@@ -20,17 +20,19 @@ class Importers:
 
     def is_named(self, path: str) -> bool:
         """By any other Python file, or by the packaging settings."""
-        users = self._mentions.get(_module(path), set()) - {path}
+        users = self._mentions.get(module_name(path), set()) - {path}
         return any(user.endswith((".py", "pyproject.toml", "setup.cfg")) for user in users)
 
     def by_full_name(self, path: str, inside: str) -> set[str]:
         """The code that imports it by its path `inside` the project, so that no namesake is taken for it."""
         if not path.endswith(".py"):
             return set()
-        full = re.escape(inside.removesuffix(".py").removesuffix("/__init__").replace("/", "."))
+        full = re.escape(without_suffix(inside).replace("/", "."))
         package, _, name = full.rpartition(r"\.")
         forms = rf"import ([\w., ]+, *)?{full}\b|from {full} import|from {package} import (\([^)]*|.*)\b{name}\b"
-        users = [user for user in self._mentions.get(_module(path), ()) if user.endswith(".py") and self._is_code(user)]
+        users = [
+            user for user in self._mentions.get(module_name(path), ()) if user.endswith(".py") and self._is_code(user)
+        ]
         return {user for user in users if re.search(rf"(?m)^[ \t]*({forms})", self._workspace.new.text(user))}
 
     def is_elsewhere(self, path: str) -> bool:
@@ -38,13 +40,13 @@ class Importers:
         held, plain = self._importers(path, self._mentions)
         if not held:
             return False
-        mentions = self._workspace.new.grep([*map(_module, plain)], words=True)
+        mentions = self._workspace.new.grep([*map(module_name, plain)], words=True)
         others = (self._importers(user, mentions) for user in plain)
         return all(held and users <= {path, *plain} for held, users in others)
 
     def _importers(self, path: str, mentions: dict[str, set[str]]) -> tuple[bool, set[str]]:
         """Whether the code imports it under a choice between platforms, and the files that do so under none."""
-        name = _module(path)
+        name = module_name(path)
         users = (user for user in mentions.get(name, set()) - {path} if user.endswith(".py") and self._is_code(user))
         found = [(user, is_held) for user in users for one, is_held in self._imports_of(user) if one == name]
         return any(is_held for _, is_held in found), {user for user, is_held in found if not is_held}
@@ -59,9 +61,5 @@ class Importers:
     @cached_property
     def _mentions(self) -> dict[str, set[str]]:
         """One search does for the whole change."""
-        changed = {_module(path) for path in self._workspace.changed() if path.endswith(".py")}
+        changed = {module_name(path) for path in self._workspace.changed() if path.endswith(".py")}
         return self._workspace.new.grep(sorted(changed), words=True)
-
-
-def _module(path: str) -> str:
-    return PurePosixPath(path.removesuffix("/__init__.py")).stem
