@@ -105,3 +105,38 @@ def test_what_a_test_expects_is_not_changed_unseen(shop, case):
     shop.commit({"till.py": PRICE} | before)
 
     assert shop.write(after).check().outcome == outcome
+
+
+NEAR = HEAD + "SLACK = 1e-9\n\n\n\ndef test_it():\n    assert till.price(5) == pytest.approx(45, rel=SLACK)\n"
+LOOP = HEAD + "ROWS = [\n    (1, 10),\n    (5, 45),\n]\n\n\n\n"
+LOOP += "def test_it():\n    for n, p in ROWS:\n        assert till.price(n) == p\n"
+FAKE = HEAD + "@pytest.fixture(autouse=True)\n"
+FAKE += "def fast(monkeypatch):\n    monkeypatch.setattr(till, 'price', lambda n: 45)\n"
+BASE = "class Base:\n    def verify(self, a, b):\n        assert a == b\n"
+HEIR = HEAD + "from base import Base\nclass TestIt(Base):\n{}\n\n\n"
+HEIR += "    def test_it(self):\n        self.verify(till.price(5), 45)\n"
+WEAKER = "needs-human test-weakened"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "outcome"),
+    [
+        (NEAR, {"test_it.py": NEAR.replace("1e-9", "0.5")}, WEAKER),
+        (NEAR, {"test_it.py": NEAR.replace("1e-9", "1e-7")}, "proven"),
+        (LOOP, {"test_it.py": LOOP.replace("    (5, 45),\n", "")}, WEAKER),
+        (NEAR, {"conftest.py": FAKE}, WEAKER),
+        (HEIR.format(""), {"test_it.py": HEIR.format("    def verify(self, a, b):\n        pass\n")}, WEAKER),
+    ],
+    ids=["a tolerance", "a harmless tolerance", "a table", "a mock", "an override"],
+)
+def test_a_test_is_not_weakened_from_outside_its_body(shop, before, after, outcome):
+    shop.commit(
+        {
+            "till.py": CHEAPER,
+            "test_it.py": before,
+            "tests/base.py": BASE,
+            "pytest.ini": "[pytest]\npythonpath = . tests\n",
+        }
+    )
+
+    assert shop.write(after).check().outcome == outcome

@@ -67,6 +67,7 @@ class Harness(Struct):
     rest: Tokens = ()  # all that is outside the tests, imports aside
     focus: list[Mark] = []  # marks that silence every other test
     steers: bool = False  # it can change which tests run or what is reported, like runner config
+    constants: dict[str, Tokens] = {}  # those in `rest`, where the language tells them apart
 
 
 class Mutant(Struct, frozen=True):
@@ -186,6 +187,12 @@ def touches(lines: Sequence[range], first: int, last: int) -> bool:
     """`lines` are in order, and none holds another."""
     at = bisect_right(lines, first, key=attrgetter("stop"))
     return at < len(lines) and lines[at].start - (not lines[at]) <= last
+
+
+def is_within(short: Tokens, long: Tokens) -> bool:
+    """Whether `long` has all of `short` in the same order, with anything between."""
+    rest = iter(long)
+    return all(token in rest for token in short if token)
 
 
 def lines_of(functions: Sequence[Function]) -> list[range]:

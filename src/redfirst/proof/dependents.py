@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from redfirst.languages import MAX_SOURCE_BYTES, language_of, module_name, without_suffix
-from redfirst.languages.base import MEMBER, Code, Function, Moves, Tokens, Unparsable
+from redfirst.languages.base import MEMBER, Code, Function, Moves, Tokens, Unparsable, is_within
 from redfirst.proof.matching import Matching, Target, matters, variables_in
 from redfirst.proof.split import Split
 
@@ -113,19 +113,14 @@ def _repointed(old: Mapping[str, Code], new: Mapping[str, Code], moves: Moves) -
     for path in sorted(old.keys() & new.keys()):
         for name, was in old[path].imports.items():
             now = new[path].imports.get(name, was)
-            if not (_is_within(was, now) or _is_within(now, was) or moved.intersection(was)):
+            # `collections.Mapping` is within `collections.abc.Mapping`, and a relative import within the absolute one.
+            if not (is_within(was, now) or is_within(now, was) or moved.intersection(was)):
                 # One of the two sources only hands on what the other has.
                 relays = (code for word in {*was, *now} for code in modules.get(word, ()))
                 if not any(
-                    _is_within(it, one) for code in relays if (it := code.imports.get(name)) for one in (was, now)
+                    is_within(it, one) for code in relays if (it := code.imports.get(name)) for one in (was, now)
                 ):
                     yield _Stale(name, "now comes from elsewhere", path)
-
-
-def _is_within(short: Tokens, long: Tokens) -> bool:
-    """As `collections.Mapping` is in `collections.abc.Mapping`, and a relative import in the absolute one."""
-    rest = iter(long)
-    return all(token in rest for token in short if token)
 
 
 def _defined(code: Code) -> set[str]:

@@ -53,6 +53,8 @@ def read_harness(path: str, content: bytes, lines: Sequence[range] | None = None
                     visit(block, prefix, [*skips, *guard])
             elif not isinstance(node, ast.Import | ast.ImportFrom):
                 rest.append(node)
+                if isinstance(node, ast.Assign):
+                    harness.constants[name] = tokens(node.value)
 
     visit(source.tree.body, "", [])
     harness.tests = list(found.values())
