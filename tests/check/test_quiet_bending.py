@@ -33,6 +33,11 @@ CASES = {
         {"test_it.py": HEAD + BULK.replace("90", "100")},
         CHANGED,
     ),
+    "a skipped test's input": (
+        {"test_it.py": f"{HEAD}@pytest.mark.skip\n{BULK}"},
+        {"test_it.py": HEAD + BULK.replace("10", "9")},
+        CHANGED,
+    ),
     "a skipped test that is made to pass": (
         {"test_it.py": f"{HEAD}@pytest.mark.skip\n{BULK}def test_one():\n    assert till.price(1) == 10\n"},
         {"test_it.py": f"{HEAD}{BULK}def test_one():\n    assert till.price(1) == 10\n", "till.py": CHEAPER},

@@ -68,6 +68,9 @@ SHARED = """
             return self.items[0]
 """
 CHOICE = "def f(it, n):\n    it.size = 1 if n else 2\n"
+SUMS = (
+    "class A:\n    def add(self):\n        return 1\n    def g(self):\n        return self.add()\n\n\n\n# we add more\n"
+)
 IMPORT_LATER = "import typing\nif typing.TYPE_CHECKING:\n    from shlex"
 
 # The code, what its test asserts after the change, and the edits.
@@ -133,6 +136,7 @@ HARMLESS = {
         "if n:\n        it.size = 1\n    else:\n        it.size = 2",
     ),
     "abstract": ("", "", "", "def f():\n    raise NotImplemented\n"),
+    "renamed_method": (SUMS, "", "def add", "def plus", ".add", ".plus"),
     "renamed": (TAX, "", "tax", "levy"),
     "fuller": (QUOTE.replace("shlex", "six.moves.shlex"), "", "six.moves.", ""),
     "reordered": (FLAGS, "", "dry=True, force=False", "force=False, dry=True"),
@@ -251,3 +255,20 @@ def test_a_method_that_moves_to_another_file_of_its_package_is_not_removed(proje
     split = Split(repo, base, repo.resolve("HEAD^{tree}"))
 
     assert removals(split, CodeChange(split)) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "guard"),
+    [
+        ("a.py", "def f(n):\n{}    return 0\n", "    if n > {0}:\n        return {0}\n"),
+        ("a.go", "package a\nfunc F(n int) int {{\n{}return 0\n}}\n", "if n > {0} {{\nreturn {0}\n}}\n"),
+    ],
+)
+def test_early_exits_are_arms_of_one_choice(project, path, code, guard):
+    base = project.commit({path: code.format(guard.format(90) + guard.format(50))})
+    project.commit({path: code.format(guard.format(50) + guard.format(90))})
+
+    repo = Repo(project.root)
+    change = CodeChange(Split(repo, base, repo.resolve("HEAD^{tree}")))
+
+    assert ["90" in one.label for _, _, one in change.branches if change.why_affected(path, one)] == [True]

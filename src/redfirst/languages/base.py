@@ -105,7 +105,7 @@ class Branch(Struct):
     after: tuple[Tokens, ...] = ()  # the guards of the earlier arms of its statement, which can keep it from running
     # It matters, though it has no knock-out: it swallows an error, shadows a later arm, or is unsafe to alter.
     acts: bool = False
-    probes: list[Mutant] = []  # for such a branch: never switched on, they only show that a test runs it
+    probes: list[Mutant] = []  # where it has no knock-out: never switched on, they show that a test runs it
 
 
 class Function(Struct):

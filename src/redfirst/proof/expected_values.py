@@ -63,7 +63,7 @@ def rewritten_files(lab: Lab, split: Split, seen: Observed) -> Iterator[Finding]
             for user in holders.get(word, set()) - {path}
             if user in texts and re.search(pattern.encode(), texts[user])
         }
-        if found and all(split.role(user) == "harness" for user in found):
+        if found and not any(word in split.code_in(split.new, user) for user in found for word in words):
             readers[path] = found
     if not readers:
         return

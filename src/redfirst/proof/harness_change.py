@@ -95,12 +95,12 @@ class HarnessChange:
         pairs = ((path, self.old.files[path], new) for path, new in self.new.files.items())
         return [path for path, old, new in pairs if (old.steers or new.steers) and old.rest != new.rest]
 
-    def expects_otherwise(self, key: str) -> bool:
-        """Whether an old test has an expected value or a row that none of its successors has."""
+    def expects_otherwise(self, key: str, *, subjects: bool = False) -> bool:
+        """Whether an old test has an expected value, a row or, if asked, a subject that none of its successors has."""
 
         def expected(side: Side, test: Test) -> set[str]:
             assertions = (one for part in (test, *side.helpers_of(test)) for one in part.assertions)
-            return {*test.rows, *(one.expected for one in assertions if one.expected)}
+            return {*test.rows, *filter(None, (one.subject * subjects + one.expected for one in assertions))}
 
         heirs = [expected(self.new, self.new.tests[heir]) for heir in self.successors.get(key, ())]
         return bool(heirs) and not expected(self.old, self.old.tests[key]) <= set().union(*heirs)

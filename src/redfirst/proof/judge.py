@@ -73,7 +73,8 @@ def judge(seen: Observed) -> list[Finding]:
     findings = list(_whole_run(seen))
     if findings and not (seen.green_run.results and seen.green_run.finished):
         return findings
-    findings += [*_green(seen), *_flaky(seen), *_skipped_by_code(seen), *_out_of_reach(seen.lineage)]
+    findings += [*_green(seen), *_flaky(seen), *_skipped_by_code(seen), *_rows_skipped_by_code(seen)]
+    findings += _out_of_reach(seen.lineage)
     if not seen.green_run.finished and all(finding.level != "refused" for finding in findings):
         findings.append(_ends_early(seen))
     if seen.crossed:
@@ -169,6 +170,17 @@ def _skipped_by_code(seen: Observed) -> Iterator[Finding]:
         if ran and key not in seen.lineage.fresh and not seen.green.rows(key)[0].message.startswith("expected"):
             fact = f"{name_of(key)} runs on the old code, and is skipped on the new"
             yield _at(seen.green.rows(key)[0], "regression-hidden", "refused", fact)
+
+
+def _rows_skipped_by_code(seen: Observed) -> Iterator[Finding]:
+    """Rows may change their names between runs, so this is only a question."""
+    for test in seen.green.having("passed"):
+        skipped = [row for row in seen.green.rows(test) if row.outcome == "skipped"]
+        if skipped and test in seen.red.by_test and test not in seen.lineage.fresh:
+            failed = {row.row for row in seen.red.rows(test) if row.outcome == "failed"}
+            for row in [row for row in skipped if row.row in failed][:1]:
+                fact = f"A row of {name_of(test)} fails on the old code, and is skipped on the new"
+                yield _at(row, "test-skipped", "needs-human", fact)
 
 
 def _out_of_reach(lineage: Lineage) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from redfirst.languages.base import MEMBER, STRICT, Branch, Code, Function, Tokens, touches
+from redfirst.languages.base import MEMBER, STRICT, Branch, Code, Function, Mutant, Tokens, touches
 
 Key = tuple[str, str]  # a path and a function's name
 Target = tuple[str, Function, Branch]
@@ -19,7 +19,7 @@ class Matching:
         lines: Mapping[str, Sequence[range]],
     ) -> None:
         """The `old` functions have their new names. `lines` are the changed ones of each new file."""
-        self.changed: list[Target] = []  # no old branch accounts for them
+        self._new: list[Target] = []  # no old branch accounts for them
         self.affected: list[tuple[Target, str]] = []  # as they were, but in another setting; with what is new in it
         self.travelled: list[tuple[str, str, Function]] = []  # with the path that it left and the one that it came to
         self._renamed = renamed
@@ -37,13 +37,14 @@ class Matching:
             for branch in self._unmatched(path, function)
         ]
         self._credit_moves(sorted(unmatched, key=lambda one: (one[0], one[1].line, one[2].line)))
+        self.changed = [target for target in self._new if matters(target[2])]
 
     def lost(self) -> Iterator[tuple[Target, Function]]:
         """The old branches that did something and have no successor that does, each with its function as it is now."""
         successors: dict[Key, list[Branch]] = {}
         helpers: dict[str, list[Branch]] = {}  # of the new functions, by the name that they are called by
-        for path, function, branch in self.changed:
-            if branch is not function.branches[0] and branch.knockouts:
+        for path, function, branch in self._new:
+            if branch is not function.branches[0] and places_of(branch):
                 successors.setdefault((path, function.name), []).append(branch)
                 if (path, function.name) not in self._before:
                     helpers.setdefault(function.name.rpartition(".")[2], []).append(branch)
@@ -51,7 +52,7 @@ class Matching:
             if len(heirs := self._now.get(key, [])) != len(self._before[key]):
                 continue
             for elder, heir in zip(self._before[key], heirs, strict=True):
-                gone = [one for one in elder.branches if spare[self._renamed(one.tokens)] and one.knockouts]
+                gone = [one for one in elder.branches if spare[self._renamed(one.tokens)] and places_of(one)]
                 changed = [*successors.get(key, ()), *(it for name in set(heir.tokens) for it in helpers.get(name, ()))]
                 arms = _without_successors([it for it in gone if it is not elder.branches[0]], changed)
                 if gone and gone[0] is elder.branches[0] and not any(map(matters, heir.branches)):
@@ -113,12 +114,17 @@ class Matching:
                 self._spare[donor][branch.tokens] -= 1
                 if donor in self._now and (path, function.name) in self._before:  # neither extracted nor inlined
                     self.affected.append(((path, function, branch), f"it came here from {donor[1]}"))
-            elif matters(branch):
-                self.changed.append((path, function, branch))
+            else:
+                self._new.append((path, function, branch))
 
 
 def matters(branch: Branch) -> bool:
     return bool(branch.knockouts) or branch.acts
+
+
+def places_of(branch: Branch) -> list[Mutant]:
+    """A test that reaches one of these runs the branch."""
+    return branch.knockouts or branch.probes
 
 
 def variables_in(*functions: Tokens) -> set[str]:

@@ -1,5 +1,6 @@
 """Removed code leaves nothing to knock out. If a test took it on the old code, the four runs judge its loss."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from redfirst.languages.base import MEMBER, Branch, Function, Mutant
 from redfirst.model import Finding, Report
 from redfirst.proof.code_change import CodeChange
 from redfirst.proof.lab import Lab
+from redfirst.proof.matching import places_of
 from redfirst.proof.results import path_of
 from redfirst.proof.split import Split
 from redfirst.runners.base import AT_LOAD, Run
@@ -39,15 +41,17 @@ def try_removals(lab: Lab, split: Split, removed: list[Removal], green: Run, rep
     is_whole = green.reach is None or not all(one.probes for one in removed) or any(AT_LOAD in it for it in callers)
     files = {path_of(green.results[at].test) for found in callers for at in found if at != AT_LOAD}
     trees, taken = split.trees_for(lab.runner), set[int]()
+    can_tell = green.reach is not None
     for tree in {trees[cell].name: trees[cell] for cell in ("red", "baseline")}.values():
         if asked := [one for one in called if id(one) not in taken]:
             lab.bench.progress("Looking for tests of the removed code")
-            probes = list(dict.fromkeys(mutant for one in asked for mutant in one.branch.knockouts))
+            probes = list(dict.fromkeys(mutant for one in asked for mutant in places_of(one.branch)))
             reach = lab.run(tree, None if is_whole else [*files & tree.entries.keys()], probes=probes).reach
-            if reach is None and green.reach is None:  # this runner cannot tell
-                report.unchecked += sorted({f"{one.path}: whether a test ran the code that it lost" for one in asked})
-                return
-            taken.update(id(one) for one in asked if any((reach or {}).get(it.id) for it in one.branch.knockouts))
+            can_tell |= reach is not None
+            taken.update(id(one) for one in asked if any((reach or {}).get(it.id) for it in places_of(one.branch)))
+    if not can_tell:
+        report.unchecked += sorted({f"{one.path}: whether a test ran the code that it lost" for one in removed})
+        return
     unknown = [one for one in removed if id(one) not in taken]
     for path, function, branch, line, _ in unknown:
         around = (one.branch for one in unknown if one.function is function and one.branch is not branch)
@@ -77,5 +81,7 @@ def _methods(split: Split, code: CodeChange) -> Iterator[tuple[str, Function]]:
         is_hidden = name.startswith(("_", "#")) and not name.endswith("__")
         had_callers = name in used or len(before.get(name, ())) > 1
         users = (user for user in after.get(name, ()) if language_of(user) is language_of(path))
-        if any(split.role(user) in ("code", "mixed") for user in users) or not (is_hidden or had_callers):
+        sources = split.new.read_all(user for user in users if split.role(user) in ("code", "mixed")).values()
+        as_method = re.compile(rb"[.:\"']%s\b|\b%s ?[(<\[]" % (name.encode(), name.encode()))
+        if any(map(as_method.search, sources)) or not (is_hidden or had_callers):
             yield path, method

@@ -16,7 +16,7 @@ from redfirst.runners.base import Runner, Workspace
 
 _HARNESS = re.compile(
     r"(^|/)(tests|__tests__|__mocks__|__snapshots__|__fixtures__|test_?data|goldens?)/"
-    r"|^(test|spec|fixtures|snapshots|expected|cassettes)/|[._](test|spec)\.\w+$|\.(snap|ambr|golden)$"
+    r"|^(test|spec|fixtures|snapshots|expected|cassettes)/|[._](test|spec)\.\w+$|\.(snap(shot)?|ambr|golden)$"
 )
 _FOREIGN = r"(^|/)(migrations|_?vendor|third_party)/"
 ASIDE = re.compile(

@@ -66,7 +66,9 @@ def branches_of(grammar: Grammar, function: Node, name: str) -> list[Branch]:
         branch.tokens += tokens(grammar, body, hidden)
         if busy := _is_busy(grammar, arm):
             branch.knockouts = list(dict.fromkeys(knockouts(body, owner, last=last)))[:_MAX_KNOCKOUTS]
-        if not branch.knockouts and not (body and grammar.passes_error_on(body[0])):
+        if not branch.knockouts and body and grammar.passes_error_on(body[0]):
+            branch.probes = _probes(grammar, arm)  # it needs no test to come, but one to go
+        elif not branch.knockouts:
             # No test can be asked to reach what cannot happen.
             is_impossible = not busy and any(grammar.impossible.match(grammar.bare(one).text) for one in body)
             branch.acts = busy or shadows or (_takes_an_error(grammar, arm) and not is_impossible)

@@ -14,8 +14,10 @@ _LABEL_LISTS = ("expression_list", "switch_label", "when_condition", "match_patt
 def rivals(grammar: Grammar, arms: Sequence[tuple[Node, Arm]]) -> list[list[int]]:
     """For each of a body's arms, the places of those that are tried first and could be taken in its stead."""
     statements: dict[Node, list[int]] = {}
+    first: Node | None = None
     for at, (node, _) in enumerate(arms):
-        statements.setdefault(_statement(grammar, node), []).append(at)
+        first = first if first and _goes_on(grammar, *arms[at - 1], node) else _statement(grammar, node)
+        statements.setdefault(first, []).append(at)
     labels = [_labels(grammar, node) if node.kind in grammar.cases else None for node, _ in arms]
     found: list[list[int]] = [[] for _ in arms]
     for places in statements.values():
@@ -24,6 +26,15 @@ def rivals(grammar: Grammar, arms: Sequence[tuple[Node, Arm]]) -> list[list[int]
             own = labels[at]
             found[at] = [one for one in places[:rank] if not (own and (other := labels[one]) and own.isdisjoint(other))]
     return found
+
+
+def _goes_on(grammar: Grammar, before: Node, arm: Arm, node: Node) -> bool:
+    """An `if` straight after one that leaves is as good as its `else if`."""
+    if not (before.kind == node.kind and node.kind in grammar.ifs and arm.body) or grammar.passes_error_on(arm.body[0]):
+        return False
+    last = grammar.bare(arm.body[-1])
+    is_next = before.end <= node.start and not node.source.text[before.end : node.start].strip()
+    return is_next and (grammar.is_return(last) or grammar.is_throw(last))
 
 
 def _statement(grammar: Grammar, node: Node) -> Node:

@@ -108,7 +108,9 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
             first = next((s for s in body if not (is_prose(s) or isinstance(s, _UNSWITCHABLE))), body[-1])
             branch.acts, branch.probes = True, [dropped(path, source, first)]
         found.append(branch)
+        exits: list[Tokens] = []  # an `if` straight after one that leaves is as good as its `elif`
         for statement in statements:
+            exits = exits if isinstance(statement, ast.If) else []
             if isinstance(statement, Def | ast.ClassDef):
                 continue
             foreign = elsewhere or is_for_elsewhere(source, statement)
@@ -117,7 +119,9 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
             ends = last and statement is statements[-1] and not isinstance(statement, ast.For | ast.While)
             for at, one in enumerate(arms):
                 diverts = one[0][0] in caught or any(_does_something(later) for later, _, _ in arms[at + 1 :])
-                add(one, guards[:at], diverts=diverts, last=ends, elsewhere=foreign)
+                add(one, [*exits, *guards[:at]], diverts=diverts, last=ends, elsewhere=foreign)
+            if isinstance(statement, ast.If):
+                exits += (header for block, _, header in arms[:1] if isinstance(block[-1], EXITS))
             for node in () if careful else own_nodes(statement):
                 if isinstance(node, ast.IfExp) and not is_logging(statement):
                     found.extend(_expression_arms(path, source, statement, node, elsewhere))

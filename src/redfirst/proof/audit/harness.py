@@ -48,7 +48,7 @@ def _compare(change: HarnessChange, key: str, old: Test, heirs: dict[str, Test],
         fact = f"{first.name} is now skipped" + (" under a condition" if mark.value else "")
         yield Finding("test-skipped", "needs-human", path, mark.line, fact, (("now", mark.text),), key)
 
-    if any(not mark.value for mark in old.skips) and not first.skips and change.expects_otherwise(key):
+    if any(not mark.value for mark in old.skips) and not first.skips and change.expects_otherwise(key, subjects=True):
         fact = f"{first.name} was skipped or expected to fail, and now expects something else"
         yield Finding("expectation-changed", "needs-human", path, first.line, fact, test=key)
 

@@ -13,7 +13,10 @@ from redfirst.runners.compiled.members import folder_at, is_project, manifests
 Table = dict[str, Any]
 
 _DEPENDENCIES = ("dependencies", "dev-dependencies", "build-dependencies")
-_HARNESS_KEYS = (("package", "autotests"), ("lib", "test"), ("lib", "doctest"), ("lib", "harness"), ("profile", "test"))
+_HARNESS_KEYS = (
+    *(("package", "autotests"), ("lib", "test"), ("lib", "doctest"), ("lib", "harness")),
+    *(("profile", "test"), ("profile", "dev")),  # the first inherits the overflow checks of the second
+)
 
 
 def parse(path: str, text: str) -> Table:

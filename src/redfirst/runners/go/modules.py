@@ -32,6 +32,13 @@ def module_name(manifest: str) -> str:
     return found[1] if found else ""
 
 
+def ignored(folder: str, manifest: str) -> set[str]:
+    """What the module's `ignore` lines take out of `./...`, as parts of a path that starts with a slash."""
+    named = " ".join(re.findall(r"(?m)^ignore\s*(\([^)]*\)|\S+)", re.sub(r"//.*", "", manifest)))
+    paths = re.findall(r'[^\s()"]+', named)
+    return {f"/{folder_at(folder, path)}" if path.startswith("./") else f"/{path.strip('/')}/" for path in paths}
+
+
 def options(args: list[str]) -> tuple[list[str], list[str]]:
     """The flags, each of Go's as one word, and the package patterns."""
     flags, patterns, words = list[str](), list[str](), iter(args)

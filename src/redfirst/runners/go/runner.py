@@ -19,7 +19,7 @@ from redfirst.runners.compiled.members import affected
 from redfirst.runners.compiled.runner import MAX_CRASHES, Attempt, CompiledRunner, Launch
 from redfirst.runners.compiled.verify import Call
 from redfirst.runners.go.events import ERROR, Transcript
-from redfirst.runners.go.modules import module_name, options
+from redfirst.runners.go.modules import ignored, module_name, options
 from redfirst.runners.go.sources import PACKAGE, announce, tests_in
 
 _SUPPORT = re.compile(r"(^|/)(test_?(utils?|helpers?)|mocks?|fakes?)/")
@@ -78,6 +78,12 @@ class GoRunner(CompiledRunner):
     def is_elsewhere(self, path: str) -> bool:
         head = self.workspace.new.text(path).partition("\npackage ")[0]
         return bool(_FOR_A_SYSTEM.search(path)) or "//go:build " in head
+
+    def stranded(self) -> list[str]:
+        old, new = self.workspace.old, self.workspace.new
+        was, now = ({it for m in self._modules for it in ignored(m, side.text(f"{m}go.mod"))} for side in (old, new))
+        tests = (path for path in new.entries if path.endswith("_test.go") and path in old.entries) if now - was else ()
+        return [path for path in tests if any(part in f"/{path}" for part in now - was)]
 
     def watched(self) -> list[Path]:
         return [Path(found).resolve()] if (found := shutil.which("go")) else []

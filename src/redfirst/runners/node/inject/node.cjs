@@ -22,7 +22,8 @@ module.exports = async function* report(events) {
     } else if (details.type === 'suite') {
       if (error && !('todo' in data)) log('outside', { file, ...described(error) }); // in its body, or in a hook
     } else {
-      const outcome = 'skip' in data || 'todo' in data ? 'skipped' : error ? 'failed' : 'passed';
+      const marked = 'skip' in data || 'todo' in data;
+      const outcome = error ? (marked ? 'expected' : 'failed') : marked ? 'skipped' : 'passed';
       const seconds = details.duration_ms / 1000;
       log('result', { file, titles: titles.slice(0, data.nesting + 1), outcome, seconds, line, ...described(error) });
     }
