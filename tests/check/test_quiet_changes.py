@@ -71,6 +71,13 @@ CHOICE = "def f(it, n):\n    it.size = 1 if n else 2\n"
 SUMS = (
     "class A:\n    def add(self):\n        return 1\n    def g(self):\n        return self.add()\n\n\n\n# we add more\n"
 )
+DISPATCH = """
+    from functools import singledispatch
+    f = singledispatch(len)
+    @f.register
+    def _(x: int):
+        return 1
+"""
 IMPORT_LATER = "import typing\nif typing.TYPE_CHECKING:\n    from shlex"
 
 # The code, what its test asserts after the change, and the edits.
@@ -109,6 +116,7 @@ AFFECTED = {
 }
 LOOKALIKES = {
     "merged": (SUM, "", "x", "v", "y", "v"),
+    "dispatch": (DISPATCH, "", ": int", ": str"),
     "takes_less": (FLAGS, "", ", **more", ""),
     "counter": ("def f():\n    global lost\n    lost += 1\n", "", "lost", "found"),
 }

@@ -12,7 +12,6 @@ from redfirst.languages.python.platforms import asks_the_platform, is_for_elsewh
 from redfirst.languages.python.source import (
     Def,
     Source,
-    async_mark,
     blocks_of,
     decorators,
     dotted,
@@ -20,6 +19,7 @@ from redfirst.languages.python.source import (
     is_logging,
     is_prose,
     leaf,
+    manner,
     span_of,
     tokens,
     walk_scope,
@@ -138,7 +138,7 @@ def _signature(function: Def) -> Tokens:
     stars = (f"0={kind}" for kind in ("vararg", "kwarg") if getattr(args, kind))
     named = sorted(zip((f"0={arg.arg}" for arg in args.kwonlyargs), args.kw_defaults, strict=True), key=itemgetter(0))
     defaults = tokens(decorators(function), args.defaults, [part for pair in named for part in pair])
-    return (*places, *stars, *defaults, *async_mark(function))
+    return (*places, *stars, *defaults, *manner(function))
 
 
 def _calls_to_decide(statement: ast.stmt) -> bool:

@@ -13,7 +13,6 @@ from redfirst.languages.python.signs import function_signs, line_signs
 from redfirst.languages.python.source import (
     Def,
     Source,
-    async_mark,
     blocks_of,
     decorators,
     dotted,
@@ -22,6 +21,7 @@ from redfirst.languages.python.source import (
     is_prose,
     is_text,
     leaf,
+    manner,
     statements_in,
     tokens,
 )
@@ -41,9 +41,7 @@ def read_code(path: str, content: bytes, lines: Sequence[range]) -> Code:
             if not touches(lines, first_line(node), node.end_lineno or 0):
                 continue
             if isinstance(node, Def):
-                meaning = tokens(decorators(node), node.args, without_last_none(node.name, node.body)) + async_mark(
-                    node
-                )
+                meaning = tokens(decorators(node), node.args, without_last_none(node.name, node.body)) + manner(node)
                 function = Function(prefix + node.name, first_line(node), node.end_lineno or 0, meaning, [])
                 if not _FOR_DISPLAY.search(node.name):
                     function.branches = branches_of(path, source, node, elsewhere)

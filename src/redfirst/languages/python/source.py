@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from importlib.util import decode_source
+from zlib import crc32
 
 from redfirst.languages.base import MEMBER, Span, Tokens, Unparsable
 from redfirst.languages.python.newer import parse
@@ -17,6 +18,7 @@ Def = ast.FunctionDef | ast.AsyncFunctionDef
 Located = ast.stmt | ast.expr | ast.excepthandler | ast.pattern
 
 _COMPOUND = ast.If | ast.For | ast.AsyncFor | ast.While | ast.With | ast.AsyncWith | ast.Try | ast.TryStar | ast.Match
+_READS_TYPES = ("register", "get", "post", "put", "patch", "delete", "command")
 _SILENT_FIELDS = {"ctx", "annotation", "returns", "type_comment", "type_params", "kind", "simple"}
 _BLOCK_FIELDS = {"body", "orelse", "finalbody", "handlers", "cases"}
 
@@ -77,8 +79,13 @@ def decorators(definition: Def | ast.ClassDef) -> list[ast.expr]:
     return [node for node in definition.decorator_list if leaf(node) not in ("override", "final", "no_type_check")]
 
 
-def async_mark(function: Def) -> Tokens:
-    return ("<async>",) if isinstance(function, ast.AsyncFunctionDef) else ()
+def manner(function: Def) -> Tokens:
+    """Whether it is async, and its parameters' types if a decorator may dispatch, convert or validate by them."""
+    marks = ["<async>"] * isinstance(function, ast.AsyncFunctionDef)
+    if any("." in dotted(one) and leaf(one) in _READS_TYPES for one in function.decorator_list):
+        kinds = (one.annotation for one in ast.walk(function.args) if isinstance(one, ast.arg))
+        marks += (f"<typed_{crc32(ast.dump(kind).encode())}>" for kind in kinds if kind)
+    return tuple(marks)
 
 
 def dotted(node: ast.AST) -> str:
