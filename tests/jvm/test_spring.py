@@ -6,7 +6,7 @@ from jvm_support import need_maven
 EXAMPLE = Path(__file__).parents[2] / "examples/spring-orders"
 OUTCOMES = {
     "status-below-500": "refused code-unpinned",
-    "mocked-bean": "refused code-untested test-weakened",
+    "mocked-bean": "refused code-untested not-checked-here test-weakened",  # the constructor never runs either
     "disabled": "refused code-untested",
     "real": "proven",
 }

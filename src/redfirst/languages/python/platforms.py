@@ -13,7 +13,9 @@ _IN_CODE = re.compile(
     r"|\b(IS_|ON_|_)?(WIN|WINDOWS|MACOS|DARWIN|CYGWIN|PYPY|PY_?[23]\w*|PY(THON)?_?VERSION)\b"
 )
 # `hasattr(x, "new")` may be duck typing or a question about versions. Only a comment tells which.
-_IN_COMMENT = re.compile(r"\b((?i:c?python|py) ?[<>=]* ?[23]|(?i:pypy|macos)|Windows\b|[A-Z]\w+ ?[<>]=? ?\d+\.\d)")
+_IN_COMMENT = re.compile(
+    r"\b((?i:c?python|py) ?[<>=]* ?[23]|(?i:pypy|macos)|Windows\b|([A-Z]\w+|pragma:) ?[<>]=? ?\d+\.\d)"
+)
 _FEATURE = re.compile(r"\b(?:has|get)attr\((\w+), ['\"]")
 
 
