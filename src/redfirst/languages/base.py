@@ -116,6 +116,9 @@ class Function(Struct):
     branches: list[Branch]  # the body comes first; empty for what sabotage leaves alone
     mutants: list[Mutant] = []  # finer edits: boundaries, operators and constants
 
+    def in_words(self, branch: Branch) -> str:
+        return self.name if branch is self.branches[0] else f"this branch of {self.name}"
+
 
 SignKind = Literal[
     "detects-tests",  # it asks whether a test runner is present
@@ -148,6 +151,9 @@ class Code(Struct):
     rest: list[Mark] = []  # what else lies outside functions and can matter, such as statements and class headers
     late: bool = False  # no compiler notices a name that is gone
     bound: set[str] = set()  # for such a language, further names that the whole file can use
+
+    def defined(self) -> set[str]:
+        return {*self.names, *(function.name for function in self.functions)}
 
 
 class Moves(Struct):

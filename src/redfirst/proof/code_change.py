@@ -160,7 +160,7 @@ class CodeChange:
         """The constants and tables of each file that are new or different. No knock-out covers them."""
         anywhere = {self._renamed(tokens) for code in self.old.values() for tokens in code.names.values()}
         for path, code in self.new.items():
-            owners = {name.rpartition(".")[0] for name in (*code.names, *(f.name for f in code.functions))}
+            owners = {name.rpartition(".")[0] for name in code.defined()}
             before = {name: {self._renamed(tokens)} for name, tokens in self.old[path].names.items()}
             changed = (n for n, it in code.names.items() if it not in before.get(n, anywhere) and FIELD not in it[:1])
             if names := [name for name in changed if name not in owners and not name.startswith("__")]:

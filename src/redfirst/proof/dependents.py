@@ -73,14 +73,13 @@ def _is_use(stale: _Stale, owner: str | None, path: str, code: Code, function: F
 
 
 def _gone(split: Split, old: Mapping[str, Code], new: Mapping[str, Code]) -> Iterator[_Stale]:
-    by_stem = {
-        without_suffix(path): code for path, code in new.items()
-    }  # a module may change its suffix, or become a package
-    members = {name.rpartition(".")[2] for code in new.values() for name in _defined(code)}
+    # A module may change its suffix, or become a package.
+    by_stem = {without_suffix(path): code for path, code in new.items()}
+    members = {name.rpartition(".")[2] for code in new.values() for name in code.defined()}
     for path, before in ((path, code) for path, code in old.items() if code.late):
         after = new.get(path) or by_stem.get(without_suffix(path), Code())
         bound = _bound(after)
-        defined = _defined(before) - _defined(after)
+        defined = before.defined() - after.defined()
         for name in sorted(defined | (before.imports.keys() - after.imports.keys())):
             owner, _, leaf = name.rpartition(".")
             if not owner and bound.isdisjoint((name, "*")):
@@ -123,12 +122,8 @@ def _repointed(old: Mapping[str, Code], new: Mapping[str, Code], moves: Moves) -
                     yield _Stale(name, "now comes from elsewhere", path)
 
 
-def _defined(code: Code) -> set[str]:
-    return {*code.names, *(function.name for function in code.functions)}
-
-
 def _bound(code: Code) -> set[str]:
-    return {*code.bound, *code.imports, *_defined(code)}
+    return {*code.bound, *code.imports, *code.defined()}
 
 
 def _parameters(function: Function) -> set[str]:

@@ -53,9 +53,11 @@ class Matching:
                 continue
             for elder, heir in zip(self._before[key], heirs, strict=True):
                 gone = [one for one in elder.branches if spare[self._renamed(one.tokens)] and places_of(one)]
+                if not gone:
+                    continue
                 changed = [*successors.get(key, ()), *(it for name in set(heir.tokens) for it in helpers.get(name, ()))]
                 arms = _without_successors([it for it in gone if it is not elder.branches[0]], changed)
-                if gone and gone[0] is elder.branches[0] and not any(map(matters, heir.branches)):
+                if gone[0] is elder.branches[0] and not any(map(matters, heir.branches)):
                     arms = gone[:1]
                 yield from (((key[0], elder, branch), heir) for branch in arms if not branch.elsewhere)
 

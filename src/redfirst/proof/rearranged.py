@@ -10,6 +10,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from redfirst.languages.base import GLUE, MEMBER, Branch, Code, Function, Tokens
+from redfirst.proof.matching import variables_in
 
 _BOUND = re.compile(r"(\.?\b\w+) *(?::[\w .,|\[\]]{1,80})?=(?!=)|\b(?:def|class|as) (\w+)")
 _HANDING_OVER = ("<Call>", ")", "<Return>", "return")  # what a helper adds, however it is cut out
@@ -47,7 +48,7 @@ class CodeSide:
 
     def parts(self) -> Iterator[tuple[Branch, _Part]]:
         for function in self.functions.values():
-            variables = _variables(function)
+            variables = variables_in(function.tokens)
             yield from ((branch, _Part(branch.tokens, function, variables)) for branch in function.branches)
 
     def unnamed(self, part: _Part) -> Tokens:
@@ -171,7 +172,7 @@ def _is_renamed(before: _Part, after: _Part, old: CodeSide, new: CodeSide) -> bo
 
 
 def _with_helpers(function: Function, helpers: list[Function]) -> Counter[str]:
-    words = sum((_words(one.tokens, _variables(one)) for one in (function, *helpers)), Counter[str]())
+    words = sum((_words(one.tokens, variables_in(one.tokens)) for one in (function, *helpers)), Counter[str]())
     calls = (word for one in helpers for word in (_leaf(one), *[MEMBER] * ("." in one.name)))
     left = words - Counter(calls)
     return Counter({word: count for word, count in left.items() if word not in _HANDING_OVER})
@@ -194,11 +195,7 @@ def _shape(tokens: Tokens) -> Counter[str]:
 
 
 def _whole(function: Function) -> _Part:
-    return _Part(function.tokens, function, _variables(function))
-
-
-def _variables(function: Function) -> set[str]:
-    return set(_bindings(function.tokens))
+    return _Part(function.tokens, function, variables_in(function.tokens))
 
 
 def _leaf(function: Function) -> str:

@@ -56,8 +56,7 @@ def try_removals(lab: Lab, split: Split, removed: list[Removal], green: Run, rep
     for path, function, branch, line, _ in unknown:
         around = (one.branch for one in unknown if one.function is function and one.branch is not branch)
         if not any(other.line < branch.line <= other.end for other in around):
-            what = function.name if branch is function.branches[0] else f"this branch of {function.name}"
-            fact = f"No test ran {what}, which is no longer there as it was"
+            fact = f"No test ran {function.in_words(branch)}, which is no longer there as it was"
             report.findings.append(Finding("code-removed", "needs-human", path, line, fact, (("was", branch.label),)))
 
 
@@ -67,7 +66,7 @@ def _methods(split: Split, code: CodeChange) -> Iterator[tuple[str, Function]]:
     anywhere = {function.name for side in code.new.values() for function in side.functions}
     for path in sorted(code.old.keys() & code.new.keys()):
         old, new = code.old[path], code.new[path]
-        kept = {*new.names, *(function.name for function in new.functions)}
+        kept = new.defined()
         no_class = {function.name for function in old.functions} | (old.names.keys() - kept) | {""}
         for method in old.functions:
             owner, _, name = method.name.rpartition(".")

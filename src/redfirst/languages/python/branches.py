@@ -93,9 +93,8 @@ def branches_of(path: str, source: Source, function: Def, elsewhere: bool) -> li
         elsewhere = elsewhere or asks_the_platform(source, source.line(line))
         doing = (s for s in without_temporary(statements) if not isinstance(s, _DECLARATIONS))
         own = tokens(*(_narrowing(s) or s for s in doing), blocks=False)
-        is_default = body is function.body and all(
-            is_prose(s) or _returns_none(s) for s in body
-        )  # nothing, spelled out
+        # A default that does nothing, spelled out.
+        is_default = body is function.body and all(is_prose(s) or _returns_none(s) for s in body)
         busy = _does_something(body) and not is_default
         ways = list(knockouts(body, last=last))[:_MAX_KNOCKOUTS] if busy else []
         # What follows `if windows: return` is its other arm, and holds the branch's result.

@@ -78,7 +78,7 @@ def read_code(path: str, content: bytes, lines: Sequence[range]) -> Code:
 
 
 def _top_names(source: Source) -> Iterator[str]:
-    for node in statements_in(source.tree.body, scopes=True):
+    for node in source.statements:
         yield from node.names if isinstance(node, ast.Global) else ()
     for node in statements_in(source.tree.body, scopes=False):
         if isinstance(node, Def | ast.ClassDef):

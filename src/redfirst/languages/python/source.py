@@ -47,10 +47,14 @@ class Source:
         return self.lines[number - 1].decode().strip()
 
     @cached_property
+    def statements(self) -> list[ast.stmt]:
+        return list(statements_in(self.tree.body, scopes=True))
+
+    @cached_property
     def imports(self) -> dict[str, Tokens]:
         """What each imported name stands for. If it has several sources, they follow each other."""
         found: dict[str, dict[Tokens, None]] = {}
-        for node in statements_in(self.tree.body, scopes=True):
+        for node in self.statements:
             origin = [node.module or ""] if isinstance(node, ast.ImportFrom) else []
             for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
                 first, *rest = ".".join([*origin, alias.name]).split(".")

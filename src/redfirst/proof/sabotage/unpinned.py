@@ -57,7 +57,7 @@ def worth_saying(unpinned: Iterable[Unpinned]) -> Iterator[Unpinned]:
 
 def _finding(one: Unpinned, saboteur: Saboteur, seen: Observed, absentees: Absentees) -> Finding:
     path, function, branch, mutant, reached, *_ = one
-    what = function.name if branch is function.branches[0] else f"this branch of {function.name}"
+    what = function.in_words(branch)
     others = (other for part in function.branches for other in part.knockouts)
     if not reached and what == function.name and any(map(saboteur.reaching, others)):
         what = f"line {mutant.line} of {what}"  # it always returns before that

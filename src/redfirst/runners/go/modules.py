@@ -19,9 +19,7 @@ def projects(workspace: Workspace) -> dict[str, list[str]]:
     modules = manifests(workspace, "go.mod")
     found = {}
     for top in filter(is_project, manifests(workspace, "go.work")):
-        text = re.sub(r"//.*", "", workspace.new.text(f"{top}go.work"))
-        named = " ".join(re.findall(r"\buse\s*(\([^)]*\)|\S+)", text))
-        used = [folder_at(top, path) for path in re.findall(r'[^\s()"]+', named)]
+        used = [folder_at(top, path) for path in _paths_after(r"\buse", workspace.new.text(f"{top}go.work"))]
         found[top] = [folder for folder in modules if folder in used]
     taken = {folder for members in found.values() for folder in members}
     return {folder: [folder] for folder in modules if folder not in taken and is_project(folder)} | found
@@ -34,9 +32,14 @@ def module_name(manifest: str) -> str:
 
 def ignored(folder: str, manifest: str) -> set[str]:
     """What the module's `ignore` lines take out of `./...`, as parts of a path that starts with a slash."""
-    named = " ".join(re.findall(r"(?m)^ignore\s*(\([^)]*\)|\S+)", re.sub(r"//.*", "", manifest)))
-    paths = re.findall(r'[^\s()"]+', named)
+    paths = _paths_after(r"(?m)^ignore", manifest)
     return {f"/{folder_at(folder, path)}" if path.startswith("./") else f"/{path.strip('/')}/" for path in paths}
+
+
+def _paths_after(directive: str, manifest: str) -> list[str]:
+    """A directive gives one path, or a list in brackets."""
+    named = " ".join(re.findall(rf"{directive}\s*(\([^)]*\)|\S+)", re.sub(r"//.*", "", manifest)))
+    return re.findall(r'[^\s()"]+', named)
 
 
 def options(args: list[str]) -> tuple[list[str], list[str]]:
